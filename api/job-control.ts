@@ -1,0 +1,97 @@
+/** The HTTP API through which an operator observes and steers one deployment. Pod 0 serves it. */
+
+/** All but `health` and `metrics` need `Authorization: Bearer <the job's token>`. Each POST may be repeated safely. */
+export const JOB_PATHS = {
+  /** GET. Every pod answers 200 while its supervisor is alive. */
+  health: '/healthz',
+  /** GET, in Prometheus' text format. */
+  metrics: '/metrics',
+  /** GET: a `JobReport`. */
+  report: '/weir/v1/report',
+  /** POST: lets a `Standby` take the job over, which fences whichever deployment ran it before. */
+  activate: '/weir/v1/activate',
+  /** POST a `StopRequest`. It answers at once, and the report follows the stop. */
+  stop: '/weir/v1/stop',
+} as const;
+
+export interface StopRequest {
+  requestId: string;
+}
+
+export type DeploymentPhase =
+  /** Waiting for storage, for workers, or for the connectors' checks. `problem` says what for. It keeps trying. */
+  | 'Starting'
+  /** Loaded and checked against the stored state. It has written nothing and waits to be activated. */
+  | 'Standby'
+  /** This revision can never start: it does not compile or load, or it would orphan state. See `problem`. */
+  | 'Refused'
+  | 'Restoring'
+  | 'Running'
+  /** Waiting out the restart strategy's delay, or for a lost worker to come back. */
+  | 'Restarting'
+  | 'Stopping'
+  /** Stopped on request. Only a new deployment carries on. */
+  | 'Stopped'
+  /** Its input ended and all output is committed. */
+  | 'Finished'
+  /** The restart strategy gave up. */
+  | 'Failed'
+  /** Another deployment has taken the job over. */
+  | 'Superseded';
+
+export interface Problem {
+  /** A short token, such as `CodeInvalid`, `StorageUnreachable` or `WorkerFailed`. */
+  reason: string;
+  /** For the user, with secrets redacted. */
+  message: string;
+  time: string;
+  /** How often this same problem has come in a row, with no progress in between. 1 the first time. */
+  occurrences: number;
+}
+
+export interface CheckpointReport {
+  id: number;
+  time: string;
+  durationMs: number;
+  uploadedBytes: number;
+  fullBytes: number;
+}
+
+export interface SavepointReport {
+  path: string;
+  time: string;
+  checkpointId: number;
+  requestId: string;
+}
+
+export interface RestoreReport {
+  checkpointId: number;
+  time: string;
+  durationMs: number;
+  localBytes: number;
+  downloadedBytes: number;
+}
+
+export interface JobReport {
+  deployment: string;
+  revision: string;
+  phase: DeploymentPhase;
+  /** The latest trouble. The next completed checkpoint clears it. */
+  problem?: Problem;
+  /** The job's restarts after failures, over all its deployments. */
+  restarts: number;
+  nextAttempt?: string;
+  /** Whether this deployment has completed a checkpoint, or found the job already finished. */
+  hasCheckpointed: boolean;
+  /** True when the input had ended before this deployment began, so that it had nothing to do. */
+  alreadyFinished?: boolean;
+  lastCheckpoint?: CheckpointReport;
+  /** A `Stopped` deployment has one with the stop's request id, unless it was too broken to take one. */
+  lastSavepoint?: SavepointReport;
+  lastRestore?: RestoreReport;
+  /** When this deployment first began to process records, and when it last ceased to. */
+  processingSince?: string;
+  processingUntil?: string;
+  /** The process ids of the connected workers within their pods, by worker index. */
+  workers: { index: number; pid: number }[];
+}
