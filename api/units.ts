@@ -28,6 +28,14 @@ const BYTES = unitTable([
 const TERM = /(\d+(?:\.\d+)?)\s*([a-zµ]*)\s*/gy;
 const ISO_DURATION = /^p(?:(\d+d))?(?:t(\d+h)?(\d+m)?(\d+(?:\.\d+)?s)?)?$/;
 
+function termPattern(units: Map<string, number>): string {
+  return `[0-9]+(\\.[0-9]+)? *(${[...units.keys()].filter(Boolean).join('|')})? *`;
+}
+
+/** The same spellings in Go's regular expressions, so that the API server refuses a typo at once. */
+export const DURATION_PATTERN: string = `(?i)^ *(p[0-9dthms.]+ *|(${termPattern(MILLISECONDS)})+)$`;
+export const SIZE_PATTERN: string = `(?i)^ *${termPattern(BYTES)}$`;
+
 /** Splits `1h 30m` into its terms, or gives none if any of the text is left over. */
 function terms(text: string): { amount: number; unit: string }[] {
   const matches = [...text.matchAll(TERM)];

@@ -1,0 +1,113 @@
+/** Resolves a manifest into all that is needed to launch it. */
+import { createHash } from 'node:crypto';
+import type { CodeLocation, ParamValue, Revision } from './revision.ts';
+import type { Resources, Spec, StorageSpec } from './spec.ts';
+import { type Manifest, ManifestError } from './stream-job.ts';
+
+/** Code that the platform keeps a copy of, so that a pod that restarts runs what it ran before. */
+export interface CodeCopy {
+  fileName: string;
+  text: string;
+}
+
+export interface SecretParam {
+  param: string;
+  env: string;
+  secret: { name: string; key: string };
+}
+
+/** What an installation supplies where a spec is silent. */
+export interface JobDefaults {
+  image?: string;
+  storage?: StorageSpec;
+  resources?: Resources;
+}
+
+export interface Release {
+  /** The platform adds the code's location, once it has placed the copy. */
+  revision: Omit<Revision, 'code'>;
+  code: CodeCopy | CodeLocation;
+  upgrade: Spec['upgrade'];
+  pods: {
+    image?: string;
+    resources: Resources;
+    template: Spec['podTemplate'];
+    volume: Spec['state']['volume'];
+    storageSecret?: string;
+    secretParams: SecretParam[];
+  };
+}
+
+function withSortedKeys(_key: string, value: unknown): unknown {
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) return value;
+  return Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
+/** The same for equal values, whatever the order of their keys. */
+export function digest(value: unknown, length: number): string {
+  return createHash('sha256').update(JSON.stringify(value, withSortedKeys)).digest('hex').slice(0, length);
+}
+
+function splitParams(given: Spec['job']['params']): { params: Record<string, ParamValue>; secrets: SecretParam[] } {
+  const secrets: SecretParam[] = [];
+  const entries = Object.entries(given).map(([param, value]): [string, ParamValue] => {
+    if (typeof value === 'string') return [param, value];
+    // A param's name need not be a valid name for a variable.
+    const env = `WEIR_PARAM_${digest(param, 12).toUpperCase()}`;
+    secrets.push({ param, env, secret: value.secretKeyRef });
+    return [param, { env }];
+  });
+  return { params: Object.fromEntries(entries), secrets };
+}
+
+/** The revision's id leaves the defaults out, so that a change to the installation restarts no job. */
+export function resolveRelease({ metadata, spec }: Manifest, code: Release['code'], defaults: JobDefaults): Release {
+  const { suspend: _, upgrade, job, ...revisioned } = spec;
+  const { image, resources, podTemplate, state: stateSpec, storage: ownStorage, ...settings } = revisioned;
+  const storageSpec = ownStorage ?? defaults.storage;
+  if (!storageSpec) throw new ManifestError('spec.storage: is required, because the chart sets no default storage');
+
+  const { secretRef, ...storage } = storageSpec;
+  const { volume, ...state } = stateSpec;
+  const { params, secrets } = splitParams(job.params);
+  const id = digest({ ...revisioned, params: job.params, code }, 16);
+  return {
+    revision: { id, namespace: metadata.namespace, name: metadata.name, params, state, storage, ...settings },
+    code,
+    upgrade,
+    pods: {
+      image: image ?? defaults.image,
+      resources: resources.requests || resources.limits ? resources : (defaults.resources ?? {}),
+      template: podTemplate,
+      volume,
+      storageSecret: secretRef?.name,
+      secretParams: secrets,
+    },
+  };
+}
+
+/** The revision as a pod reads it, where `folder` holds the copy of the code. */
+export function placeRevision({ revision, code }: Release, folder: string): Revision {
+  return { ...revision, code: 'text' in code ? { path: `${folder}/${code.fileName}` } : code };
+}
+
+export interface ConfigMapContent {
+  data?: Record<string, string>;
+  binaryData?: Record<string, string>;
+}
+
+/** Picks a job's code out of its ConfigMap. Throws a `ManifestError`. */
+export function codeInConfigMap(reference: { name: string; key?: string }, content: ConfigMapContent): CodeCopy {
+  const entries = new Map(Object.entries(content.data ?? {}));
+  for (const [key, base64] of Object.entries(content.binaryData ?? {})) {
+    entries.set(key, Buffer.from(base64, 'base64').toString());
+  }
+  const keys = [...entries.keys()];
+  const key = reference.key ?? (keys.length === 1 ? keys[0] : undefined);
+  if (key === undefined || !entries.has(key)) {
+    throw new ManifestError(
+      `spec.job.configMap.key: must name an entry of the ConfigMap ${reference.name}, which has: ${keys.join(', ') || 'none'}`,
+    );
+  }
+  return { fileName: /\.[cm]?[jt]s$/.test(key) ? key : `${key}.ts`, text: entries.get(key)! };
+}

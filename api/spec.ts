@@ -1,0 +1,162 @@
+/**
+ * The spec of a StreamJob. Types, defaults, the CRD and the field reference all come from here.
+ * A new top-level field calls for new pods when it changes, and reaches them in the `Revision` as it is parsed here.
+ */
+import { z } from 'zod';
+import { dataKey, duration, objectName, quantity, size, withRules } from './fields.ts';
+import { restartSchema } from './restart-spec.ts';
+import type { CheckpointSettings } from './revision.ts';
+
+const MOST_KEY_GROUPS = 32_768;
+const CODE_SOURCES = ['code', 'configMap', 'url', 'path'] as const;
+
+const param = z
+  .union(
+    [
+      z.string(),
+      z.boolean(),
+      z.number().refine((value) => Math.abs(value) <= Number.MAX_SAFE_INTEGER, 'would lose digits: put it in quotes'),
+      z.strictObject({ secretKeyRef: z.strictObject({ name: objectName, key: dataKey }) }),
+    ],
+    { error: 'must be text or { secretKeyRef: { name, key } }' },
+  )
+  .transform((value) => (typeof value === 'object' ? value : String(value)));
+
+const job = withRules(
+  z.strictObject({
+    code: z.string().min(1).optional().describe('The job itself, in TypeScript or JavaScript.'),
+    configMap: z
+      .strictObject({
+        name: objectName.describe("The ConfigMap's name."),
+        key: dataKey.optional().describe('The entry that holds the code. Needed when there are several.'),
+      })
+      .optional()
+      .describe('A ConfigMap that holds the job. An edit to it is rolled out as an upgrade.'),
+    url: z
+      .string()
+      .regex(/^s3:\/\/[^/]+\/.+$/, 'must be s3://bucket/key')
+      .optional()
+      .describe("An s3:// object that holds the job, read with the storage's endpoint and credentials."),
+    path: z.string().min(1).optional().describe('A file in the pod. Under weir run it is relative to the manifest.'),
+    params: z
+      .record(z.string(), param)
+      .default({})
+      .describe('What job.param(name) returns: text, or { secretKeyRef: { name, key } } for a value from a Secret.'),
+  }),
+  [
+    {
+      message: `needs exactly one of ${CODE_SOURCES.join(', ')}`,
+      cel: `[${CODE_SOURCES.map((source) => `has(self.${source})`).join(', ')}].exists_one(given, given)`,
+      holds: (value) => CODE_SOURCES.filter((source) => value[source] !== undefined).length === 1,
+    },
+  ],
+);
+
+const checkpoint = z
+  .strictObject({
+    interval: duration(10).prefault('10s').describe('Time between checkpoints. Output is committed with each.'),
+    timeout: duration(10).prefault('10min').describe('A checkpoint that takes longer has failed.'),
+    minPause: duration().prefault('0s').describe('The least time from the end of a checkpoint to the next.'),
+    tolerableFailures: z.int32().min(0).default(3).describe('Failed checkpoints in a row that do not restart the job.'),
+    retained: z.int32().min(1).default(1).describe('How many completed checkpoints are kept.'),
+  })
+  .transform(
+    ({ interval, timeout, minPause, ...counts }): CheckpointSettings => ({
+      intervalMs: interval,
+      timeoutMs: timeout,
+      minPauseMs: minPause,
+      ...counts,
+    }),
+  );
+
+const state = z
+  .strictObject({
+    backend: z.enum(['rocksdb', 'hashmap']).default('rocksdb').describe('State on local disk, or all in memory.'),
+    cache: size.optional().describe("Each worker's object cache. Derived from its memory limit unless given."),
+    volume: z
+      .strictObject({
+        size: quantity.describe('The size of each claim.'),
+        storageClassName: z.string().optional().describe("The cluster's default class unless given."),
+      })
+      .optional()
+      .describe('A claim for each pod, so that local state outlives the pod. Without it, pods use an emptyDir.'),
+  })
+  .transform(({ cache, ...rest }) => ({ ...rest, cacheBytes: cache }));
+
+export const storageSchema = z.strictObject({
+  url: z
+    .string()
+    .regex(/^(s3:\/\/[^/@:]+(\/.*)?|file:\/\/\/.+)$/, 'must be s3://bucket/prefix or file:///folder')
+    .transform((url) => url.replace(/\/+$/, ''))
+    .describe('s3://bucket/prefix, or file:///folder on a mount that all pods share.'),
+  endpoint: z
+    .string()
+    .regex(/^https?:\/\/[^/@]+\/?$/, 'must be http://host:port or https://host:port')
+    .optional()
+    .describe('The address of an S3-compatible store. AWS unless given.'),
+  region: z.string().min(1).optional().describe("The bucket's region."),
+  secretRef: z
+    .strictObject({ name: objectName.describe("The Secret's name.") })
+    .optional()
+    .describe("A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. Without it the pod's own identity is used."),
+});
+
+const upgrade = z.strictObject({
+  mode: z
+    .enum(['savepoint', 'last-state'])
+    .default('savepoint')
+    .describe('Stop the old version with a savepoint, or take over from its last checkpoint. Both keep all state.'),
+  dropState: z.array(z.string().min(1)).default([]).describe('Uids whose stored state a new version may leave behind.'),
+});
+
+export const resourcesSchema = z.strictObject({
+  requests: z.record(z.string(), quantity).optional().describe('As for any container.'),
+  limits: z.record(z.string(), quantity).optional().describe("As for any container. Memory sizes the worker's caches."),
+});
+
+const podTemplate = z.strictObject({
+  metadata: z
+    .strictObject({
+      labels: z.record(z.string(), z.string()).optional().describe('Added to each pod.'),
+      annotations: z.record(z.string(), z.string()).optional().describe('Added to each pod.'),
+    })
+    .optional()
+    .describe('Labels and annotations.'),
+  spec: z.looseObject({}).optional().describe('Part of a pod spec. The main container is named job.'),
+});
+
+export const specSchema = withRules(
+  z.strictObject({
+    job: job.describe('The code and its params.'),
+    parallelism: z.int32().min(1).max(MOST_KEY_GROUPS).default(1).describe('The number of workers, one to a pod.'),
+    maxParallelism: z
+      .int32()
+      .min(1)
+      .max(MOST_KEY_GROUPS)
+      .optional()
+      .describe("The number of key groups, which bounds parallelism. The job's first start fixes it."),
+    checkpoint: checkpoint.prefault({}).describe('When state is saved and output is committed.'),
+    restart: restartSchema.prefault({}).describe("The restart strategy, by Flink's formulas."),
+    state: state.prefault({}).describe('Where workers keep state between checkpoints.'),
+    storage: storageSchema
+      .optional()
+      .describe("Where checkpoints go: below url/namespace/name. The chart's storage unless given."),
+    upgrade: upgrade.prefault({}).describe('How a new version takes over. An edit here restarts nothing.'),
+    suspend: z.boolean().default(false).describe('Stops the job with a savepoint and removes its pods.'),
+    image: z.string().min(1).optional().describe("An image built on Weir's. The operator's own unless given."),
+    resources: resourcesSchema.prefault({}).describe("Each pod's resources. The chart's job.resources unless given."),
+    podTemplate: podTemplate.prefault({}).describe('Merged into each pod. Lists of named items merge by name.'),
+  }),
+  [
+    {
+      message: 'parallelism must not exceed maxParallelism',
+      cel: '!has(self.maxParallelism) || self.parallelism <= self.maxParallelism',
+      holds: ({ parallelism, maxParallelism = parallelism }) => parallelism <= maxParallelism,
+    },
+  ],
+);
+
+/** With defaults filled in, durations in milliseconds and sizes in bytes. */
+export type Spec = z.output<typeof specSchema>;
+export type StorageSpec = z.output<typeof storageSchema>;
+export type Resources = z.output<typeof resourcesSchema>;

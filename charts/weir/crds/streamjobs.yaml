@@ -1,0 +1,663 @@
+# Generated from api/ by `npm run generate`.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: streamjobs.weir.dev
+spec:
+  group: weir.dev
+  scope: Namespaced
+  names:
+    kind: StreamJob
+    listKind: StreamJobList
+    plural: streamjobs
+    singular: streamjob
+    shortNames:
+      - sj
+  versions:
+    - name: v1alpha1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Phase
+          type: string
+          jsonPath: .status.phase
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Reason
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].reason
+        - name: Workers
+          type: integer
+          jsonPath: .spec.parallelism
+        - name: Restarts
+          type: integer
+          jsonPath: .status.restarts
+        - name: Checkpoint
+          type: date
+          jsonPath: .status.lastCheckpoint.time
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          priority: 1
+      schema:
+        openAPIV3Schema:
+          type: object
+          description: A stateful streaming job, run exactly once.
+          required:
+            - spec
+          properties:
+            apiVersion:
+              type: string
+            kind:
+              type: string
+            metadata:
+              type: object
+              properties:
+                name:
+                  type: string
+                  maxLength: 63
+            spec:
+              type: object
+              required:
+                - job
+              x-kubernetes-validations:
+                - rule: "!has(self.maxParallelism) || self.parallelism <= self.maxParallelism"
+                  message: parallelism must not exceed maxParallelism
+              properties:
+                job:
+                  type: object
+                  x-kubernetes-validations:
+                    - rule: "[has(self.code), has(self.configMap), has(self.url), has(self.path)].exists_one(given, given)"
+                      message: needs exactly one of code, configMap, url, path
+                  description: The code and its params.
+                  properties:
+                    code:
+                      description: The job itself, in TypeScript or JavaScript.
+                      type: string
+                      minLength: 1
+                    configMap:
+                      description: A ConfigMap that holds the job. An edit to it is rolled out as an upgrade.
+                      type: object
+                      required:
+                        - name
+                      properties:
+                        name:
+                          type: string
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          description: The ConfigMap's name.
+                        key:
+                          description: The entry that holds the code. Needed when there are several.
+                          type: string
+                          maxLength: 253
+                          pattern: ^[-._a-zA-Z0-9]+$
+                    url:
+                      description: An s3:// object that holds the job, read with the storage's endpoint and credentials.
+                      type: string
+                      pattern: ^s3:\/\/[^/]+\/.+$
+                    path:
+                      description: A file in the pod. Under weir run it is relative to the manifest.
+                      type: string
+                      minLength: 1
+                    params:
+                      description: "What job.param(name) returns: text, or { secretKeyRef: { name, key } } for a value from a Secret."
+                      type: object
+                      additionalProperties:
+                        x-kubernetes-preserve-unknown-fields: true
+                parallelism:
+                  default: 1
+                  description: The number of workers, one to a pod.
+                  type: integer
+                  minimum: 1
+                  maximum: 32768
+                maxParallelism:
+                  description: The number of key groups, which bounds parallelism. The job's first start fixes it.
+                  type: integer
+                  minimum: 1
+                  maximum: 32768
+                checkpoint:
+                  description: When state is saved and output is committed.
+                  type: object
+                  properties:
+                    interval:
+                      description: Time between checkpoints. Output is committed with each.
+                      default: 10s
+                      title: duration
+                      pattern: (?i)^ *(p[0-9dthms.]+ *|([0-9]+(\.[0-9]+)? *(ns|nano|nanos|nanosecond|nanoseconds|µs|us|micro|micros|microsecond|microseconds|ms|milli|millis|millisecond|milliseconds|s|sec|secs|second|seconds|m|min|mins|minute|minutes|h|hr|hour|hours|d|day|days)? *)+)$
+                      x-kubernetes-int-or-string: true
+                      anyOf:
+                        - type: integer
+                        - type: string
+                    timeout:
+                      description: A checkpoint that takes longer has failed.
+                      default: 10min
+                      title: duration
+                      pattern: (?i)^ *(p[0-9dthms.]+ *|([0-9]+(\.[0-9]+)? *(ns|nano|nanos|nanosecond|nanoseconds|µs|us|micro|micros|microsecond|microseconds|ms|milli|millis|millisecond|milliseconds|s|sec|secs|second|seconds|m|min|mins|minute|minutes|h|hr|hour|hours|d|day|days)? *)+)$
+                      x-kubernetes-int-or-string: true
+                      anyOf:
+                        - type: integer
+                        - type: string
+                    minPause:
+                      description: The least time from the end of a checkpoint to the next.
+                      default: 0s
+                      title: duration
+                      pattern: (?i)^ *(p[0-9dthms.]+ *|([0-9]+(\.[0-9]+)? *(ns|nano|nanos|nanosecond|nanoseconds|µs|us|micro|micros|microsecond|microseconds|ms|milli|millis|millisecond|milliseconds|s|sec|secs|second|seconds|m|min|mins|minute|minutes|h|hr|hour|hours|d|day|days)? *)+)$
+                      x-kubernetes-int-or-string: true
+                      anyOf:
+                        - type: integer
+                        - type: string
+                    tolerableFailures:
+                      default: 3
+                      description: Failed checkpoints in a row that do not restart the job.
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                    retained:
+                      default: 1
+                      description: How many completed checkpoints are kept.
+                      type: integer
+                      minimum: 1
+                      maximum: 2147483647
+                restart:
+                  description: The restart strategy, by Flink's formulas.
+                  type: object
+                  x-kubernetes-validations:
+                    - rule: "!has(self.attempts) || self.strategy in ['fixed-delay', 'exponential-delay']"
+                      message: attempts needs the strategy fixed-delay or exponential-delay
+                    - rule: "!has(self.delay) || self.strategy in ['fixed-delay', 'failure-rate']"
+                      message: delay needs the strategy fixed-delay or failure-rate
+                    - rule: "!has(self.maxFailures) || self.strategy in ['failure-rate']"
+                      message: maxFailures needs the strategy failure-rate
+                    - rule: "!has(self.interval) || self.strategy in ['failure-rate']"
+                      message: interval needs the strategy failure-rate
+                    - rule: "!has(self.initialDelay) || self.strategy in ['exponential-delay']"
+                      message: initialDelay needs the strategy exponential-delay
+                    - rule: "!has(self.maxDelay) || self.strategy in ['exponential-delay']"
+                      message: maxDelay needs the strategy exponential-delay
+                    - rule: "!has(self.multiplier) || self.strategy in ['exponential-delay']"
+                      message: multiplier needs the strategy exponential-delay
+                    - rule: "!has(self.jitter) || self.strategy in ['exponential-delay']"
+                      message: jitter needs the strategy exponential-delay
+                    - rule: "!has(self.resetAfter) || self.strategy in ['exponential-delay']"
+                      message: resetAfter needs the strategy exponential-delay
+                  properties:
+                    strategy:
+                      default: exponential-delay
+                      description: What follows a failure.
+                      type: string
+                      enum:
+                        - exponential-delay
+                        - fixed-delay
+                        - failure-rate
+                        - none
+                    attempts:
+                      description: "Restarts before the job fails: 1 for fixed-delay and unlimited for exponential-delay, unless given."
+                      type: integer
+                      minimum: 0
+                      maximum: 2147483647
+                    delay:
+                      description: The wait before a restart, for fixed-delay and failure-rate. 1s unless given.
+                      title: duration
+                      pattern: (?i)^ *(p[0-9dthms.]+ *|([0-9]+(\.[0-9]+)? *(ns|nano|nanos|nanosecond|nanoseconds|µs|us|micro|micros|microsecond|microseconds|ms|milli|millis|millisecond|milliseconds|s|sec|secs|second|seconds|m|min|mins|minute|minutes|h|hr|hour|hours|d|day|days)? *)+)$
+                      x-kubernetes-int-or-string: true
+                      anyOf:
+                        - type: integer
+                        - type: string
+                    maxFailures:
+                      description: Failures that failure-rate allows in an interval. 1 unless given.
+                      type: integer
+                      minimum: 1
+                      maximum: 2147483647
+                    interval:
+                      description: The span over which failure-rate counts. 1min unless given.
+                      title: duration
+                      pattern: (?i)^ *(p[0-9dthms.]+ *|([0-9]+(\.[0-9]+)? *(ns|nano|nanos|nanosecond|nanoseconds|µs|us|micro|micros|microsecond|microseconds|ms|milli|millis|millisecond|milliseconds|s|sec|secs|second|seconds|m|min|mins|minute|minutes|h|hr|hour|hours|d|day|days)? *)+)$
+                      x-kubernetes-int-or-string: true
+                      anyOf:
+                        - type: integer
+                        - type: string
+                    initialDelay:
+                      description: The first wait of exponential-delay. 1s unless given.
+                      title: duration
+                      pattern: (?i)^ *(p[0-9dthms.]+ *|([0-9]+(\.[0-9]+)? *(ns|nano|nanos|nanosecond|nanoseconds|µs|us|micro|micros|microsecond|microseconds|ms|milli|millis|millisecond|milliseconds|s|sec|secs|second|seconds|m|min|mins|minute|minutes|h|hr|hour|hours|d|day|days)? *)+)$
+                      x-kubernetes-int-or-string: true
+                      anyOf:
+                        - type: integer
+                        - type: string
+                    maxDelay:
+                      description: The longest wait of exponential-delay. 1min unless given.
+                      title: duration
+                      pattern: (?i)^ *(p[0-9dthms.]+ *|([0-9]+(\.[0-9]+)? *(ns|nano|nanos|nanosecond|nanoseconds|µs|us|micro|micros|microsecond|microseconds|ms|milli|millis|millisecond|milliseconds|s|sec|secs|second|seconds|m|min|mins|minute|minutes|h|hr|hour|hours|d|day|days)? *)+)$
+                      x-kubernetes-int-or-string: true
+                      anyOf:
+                        - type: integer
+                        - type: string
+                    multiplier:
+                      description: How exponential-delay grows its wait. 1.5 unless given.
+                      type: number
+                      minimum: 1
+                    jitter:
+                      description: The random share of each exponential wait. 0.1 unless given.
+                      type: number
+                      minimum: 0
+                      maximum: 1
+                    resetAfter:
+                      description: Time without a failure after which exponential-delay starts over. 1h unless given.
+                      title: duration
+                      pattern: (?i)^ *(p[0-9dthms.]+ *|([0-9]+(\.[0-9]+)? *(ns|nano|nanos|nanosecond|nanoseconds|µs|us|micro|micros|microsecond|microseconds|ms|milli|millis|millisecond|milliseconds|s|sec|secs|second|seconds|m|min|mins|minute|minutes|h|hr|hour|hours|d|day|days)? *)+)$
+                      x-kubernetes-int-or-string: true
+                      anyOf:
+                        - type: integer
+                        - type: string
+                state:
+                  description: Where workers keep state between checkpoints.
+                  type: object
+                  properties:
+                    backend:
+                      default: rocksdb
+                      description: State on local disk, or all in memory.
+                      type: string
+                      enum:
+                        - rocksdb
+                        - hashmap
+                    cache:
+                      description: Each worker's object cache. Derived from its memory limit unless given.
+                      title: size
+                      pattern: (?i)^ *[0-9]+(\.[0-9]+)? *(b|bytes|k|kb|ki|kib|kibibytes|m|mb|mi|mib|mebibytes|g|gb|gi|gib|gibibytes|t|tb|ti|tib|tebibytes)? *$
+                      x-kubernetes-int-or-string: true
+                      anyOf:
+                        - type: integer
+                        - type: string
+                    volume:
+                      description: A claim for each pod, so that local state outlives the pod. Without it, pods use an emptyDir.
+                      type: object
+                      required:
+                        - size
+                      properties:
+                        size:
+                          title: quantity
+                          pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[mkMGTPE]|[eE][0-9]+)?$
+                          x-kubernetes-int-or-string: true
+                          description: The size of each claim.
+                          anyOf:
+                            - type: integer
+                            - type: string
+                        storageClassName:
+                          description: The cluster's default class unless given.
+                          type: string
+                storage:
+                  description: "Where checkpoints go: below url/namespace/name. The chart's storage unless given."
+                  type: object
+                  required:
+                    - url
+                  properties:
+                    url:
+                      description: s3://bucket/prefix, or file:///folder on a mount that all pods share.
+                      type: string
+                      pattern: ^(s3:\/\/[^/@:]+(\/.*)?|file:\/\/\/.+)$
+                    endpoint:
+                      description: The address of an S3-compatible store. AWS unless given.
+                      type: string
+                      pattern: ^https?:\/\/[^/@]+\/?$
+                    region:
+                      description: The bucket's region.
+                      type: string
+                      minLength: 1
+                    secretRef:
+                      description: A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. Without it the pod's own identity is used.
+                      type: object
+                      required:
+                        - name
+                      properties:
+                        name:
+                          type: string
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          description: The Secret's name.
+                upgrade:
+                  description: How a new version takes over. An edit here restarts nothing.
+                  type: object
+                  properties:
+                    mode:
+                      default: savepoint
+                      description: Stop the old version with a savepoint, or take over from its last checkpoint. Both keep all state.
+                      type: string
+                      enum:
+                        - savepoint
+                        - last-state
+                    dropState:
+                      description: Uids whose stored state a new version may leave behind.
+                      type: array
+                      items:
+                        type: string
+                        minLength: 1
+                suspend:
+                  default: false
+                  description: Stops the job with a savepoint and removes its pods.
+                  type: boolean
+                image:
+                  description: An image built on Weir's. The operator's own unless given.
+                  type: string
+                  minLength: 1
+                resources:
+                  description: Each pod's resources. The chart's job.resources unless given.
+                  type: object
+                  properties:
+                    requests:
+                      description: As for any container.
+                      type: object
+                      additionalProperties:
+                        title: quantity
+                        pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[mkMGTPE]|[eE][0-9]+)?$
+                        x-kubernetes-int-or-string: true
+                        anyOf:
+                          - type: integer
+                          - type: string
+                    limits:
+                      description: As for any container. Memory sizes the worker's caches.
+                      type: object
+                      additionalProperties:
+                        title: quantity
+                        pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[mkMGTPE]|[eE][0-9]+)?$
+                        x-kubernetes-int-or-string: true
+                        anyOf:
+                          - type: integer
+                          - type: string
+                podTemplate:
+                  description: Merged into each pod. Lists of named items merge by name.
+                  type: object
+                  properties:
+                    metadata:
+                      description: Labels and annotations.
+                      type: object
+                      properties:
+                        labels:
+                          description: Added to each pod.
+                          type: object
+                          additionalProperties:
+                            type: string
+                        annotations:
+                          description: Added to each pod.
+                          type: object
+                          additionalProperties:
+                            type: string
+                    spec:
+                      description: Part of a pod spec. The main container is named job.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+            status:
+              type: object
+              required:
+                - phase
+                - observedGeneration
+                - conditions
+                - restarts
+              properties:
+                phase:
+                  type: string
+                  enum:
+                    - Pending
+                    - Running
+                    - Upgrading
+                    - Restarting
+                    - Suspended
+                    - Finished
+                    - Failed
+                  description: Where the job stands.
+                observedGeneration:
+                  type: integer
+                  description: The generation of the spec that this status is about.
+                conditions:
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys:
+                    - type
+                  description: Ready and UpgradeBlocked.
+                  items:
+                    type: object
+                    required:
+                      - type
+                      - status
+                      - reason
+                      - message
+                      - observedGeneration
+                      - lastTransitionTime
+                    properties:
+                      type:
+                        type: string
+                      status:
+                        type: string
+                        enum:
+                          - "True"
+                          - "False"
+                      reason:
+                        type: string
+                      message:
+                        type: string
+                      observedGeneration:
+                        type: integer
+                      lastTransitionTime:
+                        type: string
+                        format: date-time
+                        title: time
+                restarts:
+                  type: integer
+                  description: Restarts after failures, over all versions of the job.
+                problem:
+                  description: The latest trouble. The next completed checkpoint clears it.
+                  type: object
+                  required:
+                    - reason
+                    - message
+                    - time
+                    - occurrences
+                  properties:
+                    reason:
+                      type: string
+                    message:
+                      type: string
+                    time:
+                      type: string
+                      format: date-time
+                      title: time
+                    occurrences:
+                      type: integer
+                nextAttempt:
+                  description: When the restart strategy tries again.
+                  type: string
+                  format: date-time
+                  title: time
+                lastCheckpoint:
+                  description: The newest completed checkpoint.
+                  type: object
+                  required:
+                    - id
+                    - time
+                    - durationMs
+                    - uploadedBytes
+                    - fullBytes
+                  properties:
+                    id:
+                      type: integer
+                    time:
+                      type: string
+                      format: date-time
+                      title: time
+                    durationMs:
+                      type: number
+                    uploadedBytes:
+                      type: integer
+                    fullBytes:
+                      type: integer
+                lastSavepoint:
+                  description: The newest savepoint.
+                  type: object
+                  required:
+                    - path
+                    - time
+                    - checkpointId
+                    - requestId
+                  properties:
+                    path:
+                      type: string
+                    time:
+                      type: string
+                      format: date-time
+                      title: time
+                    checkpointId:
+                      type: integer
+                    requestId:
+                      type: string
+                lastRestore:
+                  description: The latest restore, and how much of it came from local disk.
+                  type: object
+                  required:
+                    - checkpointId
+                    - time
+                    - durationMs
+                    - localBytes
+                    - downloadedBytes
+                  properties:
+                    checkpointId:
+                      type: integer
+                    time:
+                      type: string
+                      format: date-time
+                      title: time
+                    durationMs:
+                      type: number
+                    localBytes:
+                      type: integer
+                    downloadedBytes:
+                      type: integer
+                lastUpgrade:
+                  description: The latest upgrade. It has Succeeded once the new version has completed a checkpoint.
+                  type: object
+                  required:
+                    - outcome
+                    - time
+                    - fromDeployment
+                    - fromRevision
+                  properties:
+                    outcome:
+                      type: string
+                      enum:
+                        - InProgress
+                        - Succeeded
+                        - Blocked
+                        - Failed
+                    time:
+                      type: string
+                      format: date-time
+                      title: time
+                    fromDeployment:
+                      type: string
+                    fromRevision:
+                      type: string
+                    toRevision:
+                      type: string
+                    restoredFrom:
+                      type: string
+                      enum:
+                        - savepoint
+                        - checkpoint
+                    stoppedAt:
+                      type: string
+                      format: date-time
+                      title: time
+                    gapMs:
+                      type: integer
+                workers:
+                  description: The process id of each connected worker, within its pod.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - index
+                      - pid
+                    properties:
+                      index:
+                        type: integer
+                      pid:
+                        type: integer
+                deployment:
+                  description: The launch that is in charge of the job.
+                  type: object
+                  required:
+                    - id
+                    - revision
+                    - since
+                    - progress
+                  properties:
+                    id:
+                      type: string
+                    revision:
+                      type: string
+                    since:
+                      type: string
+                      format: date-time
+                      title: time
+                    progress:
+                      type: string
+                      enum:
+                        - Authorised
+                        - Started
+                        - Checkpointed
+                        - Finished
+                    stop:
+                      type: object
+                      required:
+                        - requestId
+                        - since
+                      properties:
+                        requestId:
+                          type: string
+                        since:
+                          type: string
+                          format: date-time
+                          title: time
+                attempt:
+                  description: A launch that is getting ready to take over.
+                  type: object
+                  required:
+                    - id
+                    - revision
+                    - generation
+                    - since
+                  properties:
+                    id:
+                      type: string
+                    revision:
+                      type: string
+                    generation:
+                      type: integer
+                    since:
+                      type: string
+                      format: date-time
+                      title: time
+                blocked:
+                  description: A version that could not start. It is not tried again until the spec or the code changes.
+                  type: object
+                  required:
+                    - revision
+                    - generation
+                    - reason
+                    - message
+                  properties:
+                    revision:
+                      type: string
+                    generation:
+                      type: integer
+                    reason:
+                      type: string
+                    message:
+                      type: string
+                storageUrl:
+                  description: Where the job's checkpoints are.
+                  type: string
