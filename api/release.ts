@@ -19,6 +19,9 @@ export interface SecretParam {
 /** What an installation supplies where a spec is silent. */
 export interface JobDefaults {
   image?: string;
+  /** For the default image alone. */
+  imagePullPolicy?: string;
+  imagePullSecrets?: { name: string }[];
   storage?: StorageSpec;
   resources?: Resources;
 }
@@ -28,8 +31,7 @@ export interface Release {
   revision: Omit<Revision, 'code'>;
   code: CodeCopy | CodeLocation;
   upgrade: Spec['upgrade'];
-  pods: {
-    image?: string;
+  pods: Pick<JobDefaults, 'image' | 'imagePullPolicy' | 'imagePullSecrets'> & {
     resources: Resources;
     template: Spec['podTemplate'];
     volume: Spec['state']['volume'];
@@ -77,6 +79,8 @@ export function resolveRelease({ metadata, spec }: Manifest, code: Release['code
     upgrade,
     pods: {
       image: image ?? defaults.image,
+      imagePullPolicy: image ? undefined : defaults.imagePullPolicy,
+      imagePullSecrets: defaults.imagePullSecrets,
       resources: resources.requests || resources.limits ? resources : (defaults.resources ?? {}),
       template: podTemplate,
       volume,

@@ -1,0 +1,88 @@
+/** Turns FILE and the options of `weir run` into a job for the local platform. */
+import { pathToFileURL } from 'node:url';
+import { type Release, resolveRelease, type SecretParam } from '../api/release.ts';
+import { type Manifest, ManifestError, parseManifest } from '../api/stream-job.ts';
+import type { LocalJob } from '../operator/local/local-platform.ts';
+import type { JobName } from '../operator/local/state-directory.ts';
+import { bundleJob } from '../runtime/code/bundle.ts';
+import { UsageError } from './exit.ts';
+import { codeOnThisMachine } from './job-code.ts';
+import { type JobFile, readJobFile } from './job-file.ts';
+import { applyOverrides, type Overridden, type Overrides, withField } from './overrides.ts';
+
+export interface JobOptions extends Overrides {
+  storage?: string;
+}
+
+/** A job that has been read and checked, but not yet compiled or given a place. */
+export interface JobSource extends Overridden {
+  file: JobFile;
+  manifest: Manifest;
+  setsStorageAside: boolean;
+}
+
+export interface Placement extends JobName {
+  /** Used unless `--storage` is given. */
+  storageUrl: string;
+}
+
+export interface CompiledJob extends LocalJob {
+  /** The files whose edits change the job. */
+  files: string[];
+}
+
+function storageFrom(option: string): { url: string; endpoint?: string } {
+  if (option.startsWith('s3://')) return { url: option, endpoint: process.env.AWS_ENDPOINT_URL };
+  return { url: option.includes('://') ? option : pathToFileURL(option).href };
+}
+
+export async function readJob(path: string, options: JobOptions): Promise<JobSource> {
+  const file = await readJobFile(path);
+  const [written, ...others] = file.jobs;
+  if (others.length > 0) throw new UsageError(`${path} holds ${file.jobs.length} StreamJobs, and weir run takes one`);
+
+  // A laptop must never take over a production job by way of the manifest's own storage.
+  const base = options.storage ? withField(written!, ['spec', 'storage'], storageFrom(options.storage)) : written!;
+  const { document, secretValues } = await applyOverrides(base, options);
+  const manifest = parseManifest(document);
+  if (!options.storage) manifest.spec.storage = undefined;
+  const setsStorageAside = (options.storage ? written! : document).spec?.storage !== undefined;
+  return { file, document, manifest, secretValues, setsStorageAside };
+}
+
+function secretValue({ file, secretValues }: JobSource, { param, secret }: SecretParam): string {
+  const { stringData, data } = file.find('Secret', secret.name) ?? {};
+  const base64 = data?.[secret.key];
+  const value = secretValues.get(param) ?? stringData?.[secret.key] ?? (base64 && Buffer.from(base64, 'base64'));
+  if (value === undefined) {
+    throw new ManifestError(
+      `spec.job.params.${param}: the Secret ${secret.name} is on the cluster. Give the value with --param ${param}=VALUE`,
+    );
+  }
+  return value.toString();
+}
+
+async function compile({ file, manifest: { spec } }: JobSource): Promise<{ code: Release['code']; inputs: string[] }> {
+  if (spec.job.url) {
+    if (spec.storage?.url.startsWith('s3://')) return { code: { url: spec.job.url }, inputs: [] };
+    throw new ManifestError('spec.job.url: is read through the storage, so it needs --storage s3://bucket/prefix');
+  }
+  const entry = codeOnThisMachine(spec.job, file);
+  if (!entry)
+    throw new ManifestError(`spec.job.configMap: put the ConfigMap ${spec.job.configMap?.name} in the same file`);
+  const { code, inputs } = await bundleJob(entry, { dependencies: 'external' });
+  return { code: { fileName: 'job.mjs', text: code }, inputs };
+}
+
+export async function compileJob(source: JobSource, { name, namespace, storageUrl }: Placement): Promise<CompiledJob> {
+  const { code, inputs } = await compile(source);
+  const metadata = { ...source.document.metadata, name, namespace };
+  const release = resolveRelease({ metadata, spec: source.manifest.spec }, code, { storage: { url: storageUrl } });
+  const spec = { ...source.document.spec, storage: release.revision.storage };
+  return {
+    document: { ...(source.document as LocalJob['document']), metadata, spec },
+    release,
+    secrets: Object.fromEntries(release.pods.secretParams.map((param) => [param.env, secretValue(source, param)])),
+    files: [source.file.path, ...inputs],
+  };
+}

@@ -1,0 +1,75 @@
+/** The `weir` command. Each subcommand is imported only when it runs, which keeps start-up short. */
+import { enableCompileCache } from 'node:module';
+import { Command, CommanderError, InvalidArgumentError } from 'commander';
+import { messageOf } from '../api/errors.ts';
+import { EXIT, isInvalidInput, say } from './exit.ts';
+import type { Assignment } from './overrides.ts';
+
+function integer(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+  };
+}
+
+function assignments(text: string, earlier: Assignment[] = []): Assignment[] {
+  const split = text.indexOf('=');
+  if (split < 1) throw new InvalidArgumentError('Write it as KEY=VALUE.');
+  return [...earlier, [text.slice(0, split), text.slice(split + 1)]];
+}
+
+const FILE = 'a manifest, or a .ts or .js job';
+const program = new Command('weir').description('Stateful streaming jobs in TypeScript, exactly once').exitOverride();
+
+program
+  .command('run')
+  .description('run a job on this machine, carrying on from its stored state')
+  .argument('<file>', FILE)
+  .option('--state-dir <dir>', 'where state is kept (default: .weir/<name>)')
+  .option('--storage <url>', 'keep checkpoints in s3://bucket/prefix or file:///folder instead')
+  .option('-p, --parallelism <n>', 'the number of workers', integer(1, 32_768))
+  .option('--param <key=value>', 'set a param of the job', assignments)
+  .option('-D, --define <key=value>', 'set a field, such as spec.checkpoint.interval=1s', assignments)
+  .option('--watch', 'upgrade the job whenever one of its files is saved')
+  .option('--port <n>', 'serve /metrics on this loopback port (default: 8081, else any free one)', integer(0, 65_535))
+  .action(async (file, options) => {
+    process.exitCode = await (await import('./run-command.ts')).run(file, options);
+  });
+
+program
+  .command('status')
+  .description("show a job's status, from its state folder or from the cluster")
+  .argument('[name]', 'a StreamJob on the cluster')
+  .option('--state-dir <dir>', 'the folder of a weir run')
+  .option('-n, --namespace <namespace>', "the job's namespace (default: that of the current context)")
+  .option('--json', 'print the StreamJob, as kubectl get -o json does')
+  .action(async (name, options) => (await import('./status-command.ts')).status(name, options));
+
+program
+  .command('validate')
+  .description('check a manifest and compile its code, running nothing')
+  .argument('<file>', FILE)
+  .action(async (file) => (await import('./validate-command.ts')).validate(file));
+
+program
+  .command('operator')
+  .description('run the Kubernetes operator, as the chart does')
+  .action(async () => (await import('../operator/kubernetes/main.ts')).runOperator(process.env));
+
+enableCompileCache();
+// On an old Node, bin/weir.js forks this process, which must not outlive it.
+process.on('disconnect', () => process.exit(EXIT.failed));
+process.channel?.unref();
+// A reader that has left, as `head` does, is no reason to drop a job without its savepoint.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.invalid;
+  } else {
+    say(messageOf(error));
+    process.exitCode = isInvalidInput(error) ? EXIT.invalid : EXIT.failed;
+  }
+}

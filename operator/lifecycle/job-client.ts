@@ -1,0 +1,44 @@
+import { JOB_PATHS, type JobReport, type StopRequest } from '../../api/job-control.ts';
+
+const TIMEOUT_MS = 3000;
+
+/** Calls the HTTP API of one deployment. Each method throws if it gets no good answer in time. */
+export class JobClient {
+  readonly #url: string;
+  readonly #token: string;
+
+  constructor(url: string, token: string) {
+    this.#url = url;
+    this.#token = token;
+  }
+
+  async report(): Promise<JobReport> {
+    return JSON.parse(await this.#call('GET', JOB_PATHS.report));
+  }
+
+  metrics(): Promise<string> {
+    return this.#call('GET', JOB_PATHS.metrics);
+  }
+
+  async activate(): Promise<void> {
+    await this.#call('POST', JOB_PATHS.activate, {});
+  }
+
+  async stop(request: StopRequest): Promise<void> {
+    await this.#call('POST', JOB_PATHS.stop, request);
+  }
+
+  async #call(method: string, path: string, body?: object): Promise<string> {
+    const response = await fetch(this.#url + path, {
+      method,
+      headers: { authorization: `Bearer ${this.#token}`, 'content-type': 'application/json' },
+      body: body && JSON.stringify(body),
+      // The pod runs a user's code, which must not be able to send the operator elsewhere.
+      redirect: 'error',
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    });
+    const text = await response.text();
+    if (!response.ok) throw new Error(`${method} ${path} answered ${response.status}`);
+    return text;
+  }
+}

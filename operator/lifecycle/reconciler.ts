@@ -1,0 +1,100 @@
+/** One pass over one job: observe, decide, save the intent, act. Both platforms run this. */
+import { randomBytes } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import { messageOf } from '../../api/errors.ts';
+import { type Status, statusSchema } from '../../api/status.ts';
+import { decide } from './decide.ts';
+import type { Action, Moment, ObservedDeployment, Pace, Target } from './model.ts';
+import { type Desired, LaunchRefused, type PlacedDeployment, type Platform, type Snapshot } from './platform.ts';
+
+export interface PassResult {
+  status: Status;
+  pace: Pace;
+  /** Of the actions that failed. The next pass takes them again. */
+  errors: unknown[];
+}
+
+function currentMoment(): Moment {
+  return { now: Date.now(), freshId: randomBytes(5).toString('hex') };
+}
+
+function targetOf({ generation, suspend, release, invalid }: Desired): Target {
+  if (!release) return { generation, suspend, invalid };
+  const { revision, upgrade } = release;
+  return {
+    generation,
+    suspend,
+    version: { revision: revision.id, storageUrl: revision.storage.url, mode: upgrade.mode },
+  };
+}
+
+async function withReport({ client, ...deployment }: PlacedDeployment): Promise<ObservedDeployment> {
+  // Silence is an observation like any other: the pod is starting, or gone.
+  const report = await client?.report().catch(() => undefined);
+  // An address can pass to another pod.
+  return { ...deployment, report: report?.deployment === deployment.id ? report : undefined };
+}
+
+export class Reconciler {
+  readonly #platform: Platform;
+  readonly #moment: () => Moment;
+  /** Deployments that the last pass could not create, so that the status can say why. */
+  #unlaunched: ObservedDeployment[] = [];
+
+  constructor(platform: Platform, moment: () => Moment = currentMoment) {
+    this.#platform = platform;
+    this.#moment = moment;
+  }
+
+  /** Throws, having taken no action, if it cannot observe the job or save its status. */
+  async pass(): Promise<PassResult> {
+    const snapshot = await this.#platform.observe();
+    const deployments = this.#withLaunchFailures(await Promise.all(snapshot.deployments.map(withReport)));
+    const observed = { deployments, spareVolumes: snapshot.spareVolumes };
+    const decision = decide(targetOf(snapshot.desired), snapshot.status, observed, this.#moment());
+
+    // As it will be read back: without undefined members, or any that a newer runtime reports.
+    const status = statusSchema.parse(JSON.parse(JSON.stringify(decision.status)));
+    if (!isDeepStrictEqual(status, snapshot.status)) await this.#platform.saveStatus(status);
+    for (const event of decision.events) this.#platform.record(event);
+
+    this.#unlaunched = [];
+    const outcomes = await Promise.allSettled(decision.actions.map((action) => this.#act(action, snapshot)));
+    const errors = outcomes.filter((outcome) => outcome.status === 'rejected').map(({ reason }) => reason);
+    return { status, pace: decision.pace, errors };
+  }
+
+  #withLaunchFailures(deployments: ObservedDeployment[]): ObservedDeployment[] {
+    const byId = new Map(deployments.map((seen) => [seen.id, seen]));
+    for (const failed of this.#unlaunched) {
+      const seen = byId.get(failed.id);
+      if (!seen?.complete) byId.set(failed.id, { ...failed, ...seen, trouble: failed.trouble });
+    }
+    return [...byId.values()];
+  }
+
+  async #act(action: Action, { deployments, desired }: Snapshot): Promise<void> {
+    if (action.kind === 'freeVolume') return this.#platform.freeVolume(action.volume);
+    const client = deployments.find(({ id }) => id === action.deployment)?.client;
+    switch (action.kind) {
+      case 'deploy':
+        return this.#deploy(action.deployment, action.revision, desired);
+      case 'activate':
+        return client?.activate();
+      case 'stop':
+        return client?.stop({ requestId: action.requestId });
+      case 'remove':
+        return this.#platform.remove(action.deployment);
+    }
+  }
+
+  async #deploy(id: string, revision: string, { release }: Desired): Promise<void> {
+    try {
+      await this.#platform.deploy(id, release?.revision.id === revision ? release : undefined);
+    } catch (error) {
+      const trouble = { reason: 'LaunchFailed', message: messageOf(error), fatal: error instanceof LaunchRefused };
+      this.#unlaunched.push({ id, revision, createdAt: new Date().toISOString(), complete: false, trouble });
+      throw error;
+    }
+  }
+}

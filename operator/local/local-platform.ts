@@ -1,0 +1,122 @@
+/** The platform of `weir run`: processes and folders. */
+import type { Release } from '../../api/release.ts';
+import type { Status } from '../../api/status.ts';
+import type { StreamJob } from '../../api/stream-job.ts';
+import type { JobClient } from '../lifecycle/job-client.ts';
+import type { JobEvent, Trouble } from '../lifecycle/model.ts';
+import { type Desired, type Platform, requireRelease, type Snapshot } from '../lifecycle/platform.ts';
+import { LocalDeployment, type ProcessSettings } from './local-deployment.ts';
+
+/** A job as it has been read from its files. */
+export interface LocalJob {
+  document: Omit<StreamJob, 'metadata'> & { metadata: { name: string; namespace: string } };
+  release: Release;
+  /** The values of the params from Secrets, by the name of their variable. */
+  secrets: Record<string, string>;
+}
+
+export interface LocalSettings extends ProcessSettings {
+  onEvent(event: JobEvent): void;
+}
+
+export class LocalPlatform implements Platform {
+  readonly #settings: LocalSettings;
+  readonly #deployments = new Map<string, LocalDeployment>();
+  readonly #removals = new Set<Promise<void>>();
+  #job: LocalJob;
+  #invalid?: Trouble;
+  #generation: number;
+  #status?: Status;
+  #stopping = false;
+
+  /** `earlier` is the status from the run before, whose processes are gone. */
+  constructor(settings: LocalSettings, job: LocalJob, earlier: Status | undefined) {
+    this.#settings = settings;
+    this.#job = job;
+    this.#generation = (earlier?.observedGeneration ?? 0) + 1;
+    if (earlier) {
+      const { observedGeneration, lastCheckpoint, lastSavepoint } = earlier;
+      this.#status = {
+        phase: 'Pending',
+        conditions: [],
+        restarts: 0,
+        observedGeneration,
+        lastCheckpoint,
+        lastSavepoint,
+      };
+    }
+  }
+
+  /** The client of the deployment in charge. */
+  get client(): JobClient | undefined {
+    return this.#inCharge()?.client;
+  }
+
+  /** Acts as `kubectl apply` does. */
+  apply(job: LocalJob): void {
+    const identity = ({ document, release }: LocalJob): string => JSON.stringify([document.spec, release.revision.id]);
+    const wasBlocked = this.#invalid !== undefined || this.#status?.blocked !== undefined;
+    if (wasBlocked || identity(job) !== identity(this.#job)) this.#generation += 1;
+    this.#job = job;
+    this.#invalid = undefined;
+  }
+
+  /** The files now hold a job that cannot be launched. */
+  refuse(invalid: Trouble): void {
+    this.#generation += 1;
+    this.#invalid = invalid;
+  }
+
+  suspend(): void {
+    this.#stopping = true;
+  }
+
+  async observe(): Promise<Snapshot> {
+    const wish = { generation: this.#generation, suspend: this.#stopping || this.#job.document.spec.suspend === true };
+    const desired: Desired = this.#invalid
+      ? { ...wish, invalid: this.#invalid }
+      : { ...wish, release: this.#job.release };
+    const deployments = [...this.#deployments.values()].map((deployment) => deployment.observe());
+    return { desired, status: this.#status, deployments, spareVolumes: [] };
+  }
+
+  async saveStatus(status: Status): Promise<void> {
+    if (status.lastCheckpoint?.id !== this.#status?.lastCheckpoint?.id) this.#inCharge()?.noteProgress();
+    const { document } = this.#job;
+    const metadata = { ...document.metadata, generation: this.#generation };
+    await this.#settings.directory.write({ ...document, metadata, status });
+    this.#status = status;
+  }
+
+  record(event: JobEvent): void {
+    this.#settings.onEvent(event);
+  }
+
+  async deploy(id: string, release: Release | undefined): Promise<void> {
+    const deployment =
+      this.#deployments.get(id) ?? new LocalDeployment(id, requireRelease(release), this.#job.secrets, this.#settings);
+    this.#deployments.set(id, deployment);
+    await deployment.start();
+  }
+
+  /** Does not wait for the process to end, which would hold up the hand-over. */
+  async remove(id: string): Promise<void> {
+    const removal = this.#deployments.get(id)?.remove();
+    this.#deployments.delete(id);
+    // What a failure leaves behind is cleared by the next run.
+    if (removal) this.#removals.add(removal.catch(() => {}));
+  }
+
+  /** All deployments share one volume, so none is ever spare. */
+  async freeVolume(): Promise<void> {}
+
+  /** Ends every process and waits for it. */
+  async close(): Promise<void> {
+    await Promise.all([...this.#deployments.keys()].map((id) => this.remove(id)));
+    await Promise.all(this.#removals);
+  }
+
+  #inCharge(): LocalDeployment | undefined {
+    return this.#deployments.get(this.#status?.deployment?.id ?? '');
+  }
+}

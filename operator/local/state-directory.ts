@@ -1,0 +1,97 @@
+/** The folder that stands in for a cluster: the StreamJob, the bucket, the local disks and the revisions. */
+import { existsSync } from 'node:fs';
+import { glob, readFile, rename, writeFile } from 'node:fs/promises';
+import { basename, dirname, join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { fileLockRelease, tryFileLock } from '@harperfast/rocksdb-js';
+import pRetry from 'p-retry';
+import type { Status } from '../../api/status.ts';
+import type { StreamJob } from '../../api/stream-job.ts';
+import { setCondition } from '../lifecycle/summary.ts';
+
+export interface JobName {
+  namespace: string;
+  name: string;
+}
+
+export class DirectoryInUse extends Error {
+  override name = 'DirectoryInUse';
+}
+
+/** The status of a job whose `weir run` has ended without stopping it. */
+export function abandoned(last: Status, reason: string, message: string): Status {
+  const status: Status = { ...last, phase: 'Failed', workers: undefined, nextAttempt: undefined };
+  setCondition(status, {
+    type: 'Ready',
+    status: 'False',
+    reason,
+    message,
+    lastTransitionTime: new Date().toISOString(),
+  });
+  return status;
+}
+
+export class StateDirectory {
+  readonly path: string;
+  readonly storageUrl: string;
+  readonly volume: string;
+  readonly deployments: string;
+  readonly #jobFile: string;
+  readonly #lockFile: string;
+
+  constructor(path: string) {
+    this.path = resolve(path);
+    this.storageUrl = pathToFileURL(join(this.path, 'storage')).href;
+    this.volume = join(this.path, 'volumes', '0');
+    this.deployments = join(this.path, 'deployments');
+    this.#jobFile = join(this.path, 'streamjob.json');
+    this.#lockFile = join(this.path, 'lock');
+  }
+
+  /** Holds the folder until this process ends, however it ends. Throws `DirectoryInUse`. */
+  async lock(): Promise<void> {
+    const take = (): void => {
+      if (!tryFileLock(this.#lockFile)) throw new DirectoryInUse(`Another weir run is using ${this.path}`);
+    };
+    // `weir status` holds the lock for an instant, and so may a run that has just been killed.
+    await pRetry(take, { retries: 10, minTimeout: 50, factor: 1 });
+  }
+
+  async write(job: StreamJob): Promise<void> {
+    const draft = `${this.#jobFile}.new`;
+    await writeFile(draft, `${JSON.stringify(job, null, 2)}\n`, { mode: 0o600 });
+    await rename(draft, this.#jobFile);
+  }
+
+  /** The job as it was last written. One that is missing or torn is lost, as a status may be. */
+  async readSaved(): Promise<StreamJob | undefined> {
+    return readFile(this.#jobFile, 'utf8')
+      .then(JSON.parse)
+      .catch((error) => {
+        if (error.code !== 'ENOENT' && !(error instanceof SyntaxError)) throw error;
+      });
+  }
+
+  /** The job as it stands, which is not what was last written if its run has been killed. */
+  async read(): Promise<StreamJob | undefined> {
+    const wasInUse = this.#isInUse();
+    const job = await this.readSaved();
+    if (!job?.status || wasInUse || this.#isInUse()) return job;
+    if (['Suspended', 'Finished', 'Failed'].includes(job.status.phase)) return job;
+    const message = 'weir run ended without stopping the job. The next run carries on from the last checkpoint';
+    return { ...job, status: abandoned(job.status, 'Killed', message) };
+  }
+
+  /** The jobs that have state in the folder's own storage. */
+  async storedJobs(): Promise<JobName[]> {
+    const folders = await Array.fromAsync(glob('storage/*/*/', { cwd: this.path }));
+    return folders.map((folder) => ({ namespace: basename(dirname(folder)), name: basename(folder) }));
+  }
+
+  #isInUse(): boolean {
+    if (!existsSync(this.#lockFile)) return false;
+    const token = tryFileLock(this.#lockFile, true);
+    if (token) fileLockRelease(token);
+    return !token;
+  }
+}
