@@ -49,13 +49,18 @@ function messageIn(body: string): string {
   }
 }
 
+function defaultConfig(): KubeConfig {
+  const config = new KubeConfig();
+  config.loadFromDefault();
+  return config;
+}
+
 export class KubeApi {
   readonly config: KubeConfig;
   readonly #http = new IsomorphicFetchHttpLibrary();
 
-  constructor() {
-    this.config = new KubeConfig();
-    this.config.loadFromDefault();
+  constructor(config: KubeConfig = defaultConfig()) {
+    this.config = config;
   }
 
   /** That of the current context, which in a pod is the pod's own. */

@@ -35,7 +35,7 @@ export class LocalPlatform implements Platform {
     this.#job = job;
     this.#generation = (earlier?.observedGeneration ?? 0) + 1;
     if (earlier) {
-      const { observedGeneration, lastCheckpoint, lastSavepoint } = earlier;
+      const { observedGeneration, lastCheckpoint, lastSavepoint, storageUrl } = earlier;
       this.#status = {
         phase: 'Pending',
         conditions: [],
@@ -43,6 +43,7 @@ export class LocalPlatform implements Platform {
         observedGeneration,
         lastCheckpoint,
         lastSavepoint,
+        storageUrl,
       };
     }
   }

@@ -43,7 +43,8 @@ export class StateDirectory {
     this.path = resolve(path);
     this.storageUrl = pathToFileURL(join(this.path, 'storage')).href;
     this.volume = join(this.path, 'volumes', '0');
-    this.deployments = join(this.path, 'deployments');
+    // Each run empties it, so it has a name that no folder of the user's would.
+    this.deployments = join(this.path, '.weir-deployments');
     this.#jobFile = join(this.path, 'streamjob.json');
     this.#lockFile = join(this.path, 'lock');
   }

@@ -1,0 +1,218 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { conditionOf } from '../../api/status.ts';
+import { STANDBY_DEADLINE_MS } from './attempt.ts';
+import { decide } from './decide.ts';
+import { SILENT_STOP_DEADLINE_MS, STOP_DEADLINE_MS } from './hand-over.ts';
+
+const NOW = Date.parse('2030-01-01T00:00:00Z');
+const ago = (ms) => new Date(NOW - ms).toISOString();
+
+const want = (revision, more = {}) => ({
+  generation: 2,
+  suspend: false,
+  version: { revision, storageUrl: 's3://a', mode: 'savepoint', ...more.version },
+  ...more.target,
+});
+const SUSPEND = want('v1', { target: { suspend: true } });
+
+const OLD = { id: 'old', revision: 'v1', since: ago(1e6), progress: 'Checkpointed' };
+const NEW = { id: 'new', revision: 'v2', generation: 2, since: ago(0) };
+const stopping = (ms) => ({ ...OLD, stop: { requestId: 'request', since: ago(ms) } });
+
+function seen({ id, revision, since }, phase, more = {}) {
+  const report = phase && { deployment: id, phase, restarts: 0, hasCheckpointed: false, workers: [], ...more.report };
+  return { id, revision, createdAt: since, complete: true, ...more, report };
+}
+const problem = (reason) => ({ report: { problem: { reason, message: reason, time: ago(0), occurrences: 1 } } });
+const BAD_IMAGE = { trouble: { reason: 'ImagePullBackOff', message: 'no such tag', fatal: true } };
+const RUNNING = seen(OLD, 'Running');
+const STANDBY = seen(NEW, 'Standby');
+
+/** Each expects the phase, the reason of Ready, and the actions. */
+const SITUATIONS = {
+  'a new job is launched': [want('v1'), undefined, [], 'Pending Starting: deploy fresh'],
+  'a first standby is activated': [want('v2'), { attempt: NEW }, [STANDBY], 'Pending Starting: activate new'],
+  'a first launch waits for its image': [
+    want('v2'),
+    { attempt: { ...NEW, since: ago(STANDBY_DEADLINE_MS) } },
+    [seen(NEW, undefined, BAD_IMAGE)],
+    'Pending ImagePullBackOff: ',
+  ],
+  'a first launch that is refused fails': [
+    want('v2'),
+    { attempt: NEW },
+    [seen(NEW, 'Refused', problem('CodeInvalid'))],
+    'Failed CodeInvalid: remove new',
+  ],
+  'a job is not ready before a checkpoint': [
+    want('v1'),
+    { deployment: { ...OLD, progress: 'Started' } },
+    [RUNNING],
+    'Running AwaitingCheckpoint: ',
+  ],
+  'a healthy job is left alone': [want('v1'), { deployment: OLD }, [RUNNING], 'Running Running: '],
+  'lost pods return as the same deployment': [want('v1'), { deployment: OLD }, [], 'Restarting Restarting: deploy old'],
+  'an edit starts a standby': [want('v2'), { deployment: OLD }, [RUNNING], 'Upgrading Upgrading: deploy fresh'],
+  'nothing stops before the standby is ready': [
+    want('v2'),
+    { deployment: OLD, attempt: NEW },
+    [RUNNING, seen(NEW, 'Starting')],
+    'Upgrading Upgrading: ',
+  ],
+  'a ready standby stops the old version': [
+    want('v2'),
+    { deployment: OLD, attempt: NEW },
+    [RUNNING, STANDBY],
+    'Upgrading Upgrading: stop old',
+  ],
+  'last-state takes over without a stop': [
+    want('v2', { version: { mode: 'last-state' } }),
+    { deployment: OLD, attempt: NEW },
+    [RUNNING, STANDBY],
+    'Upgrading Upgrading: activate new',
+  ],
+  'a slow savepoint is waited for': [
+    want('v2'),
+    { deployment: stopping(STOP_DEADLINE_MS - 1), attempt: NEW },
+    [seen(OLD, 'Stopping'), STANDBY],
+    'Upgrading Upgrading: ',
+  ],
+  'a stuck savepoint is not': [
+    want('v2'),
+    { deployment: stopping(STOP_DEADLINE_MS), attempt: NEW },
+    [seen(OLD, 'Stopping'), STANDBY],
+    'Upgrading Upgrading: activate new',
+  ],
+  'nor is a job that does not answer': [
+    want('v2'),
+    { deployment: stopping(SILENT_STOP_DEADLINE_MS), attempt: NEW },
+    [seen(OLD), STANDBY],
+    'Upgrading Upgrading: activate new',
+  ],
+  'a failed job is replaced at once': [
+    want('v2'),
+    { deployment: OLD, attempt: NEW },
+    [seen(OLD, 'Failed'), STANDBY],
+    'Upgrading Upgrading: activate new',
+  ],
+  'orphaned state blocks the upgrade': [
+    want('v2'),
+    { deployment: OLD, attempt: NEW },
+    [RUNNING, seen(NEW, 'Refused', problem('StateOrphaned'))],
+    'Running StateOrphaned: remove new',
+  ],
+  'a bad image blocks it': [
+    want('v2'),
+    { deployment: OLD, attempt: NEW },
+    [RUNNING, seen(NEW, undefined, BAD_IMAGE)],
+    'Running ImagePullBackOff: remove new',
+  ],
+  'the deadline blocks it': [
+    want('v2'),
+    { deployment: OLD, attempt: { ...NEW, since: ago(STANDBY_DEADLINE_MS) } },
+    [RUNNING, seen(NEW, 'Starting')],
+    'Running DeadlineExceeded: remove new',
+  ],
+  'an invalid spec blocks it': [
+    { generation: 3, suspend: false, invalid: { reason: 'SpecInvalid', message: 'spec.x: unknown field' } },
+    { deployment: OLD, attempt: NEW },
+    [RUNNING, STANDBY],
+    'Running SpecInvalid: remove new',
+  ],
+  'other storage blocks it': [
+    want('v2', { version: { storageUrl: 's3://empty' } }),
+    { deployment: OLD, storageUrl: 's3://a' },
+    [RUNNING],
+    'Running StorageMoved: ',
+  ],
+  'a blocked version is not tried again': [
+    want('v2'),
+    { deployment: OLD, blocked: { revision: 'v2', generation: 2, reason: 'StateOrphaned', message: '' } },
+    [RUNNING],
+    'Running StateOrphaned: ',
+  ],
+  'until the spec changes, if only by dropState': [
+    want('v2'),
+    { deployment: OLD, blocked: { revision: 'v2', generation: 1, reason: 'StateOrphaned', message: '' } },
+    [RUNNING],
+    'Upgrading Upgrading: deploy fresh',
+  ],
+  'a newer spec replaces an attempt': [
+    want('v3'),
+    { deployment: OLD, attempt: NEW },
+    [RUNNING, STANDBY],
+    'Upgrading Upgrading: remove new, deploy fresh',
+  ],
+  'going back ends an attempt': [
+    want('v1'),
+    { deployment: OLD, attempt: NEW },
+    [RUNNING, STANDBY],
+    'Running Running: remove new',
+  ],
+  'a stopped job is not left waiting for an unchecked version': [
+    want('v3'),
+    { deployment: stopping(0), attempt: NEW },
+    [seen(OLD, 'Stopped'), STANDBY],
+    'Upgrading Upgrading: activate new, deploy fresh',
+  ],
+  'suspending stops first': [SUSPEND, { deployment: OLD }, [RUNNING], 'Running Suspending: stop old'],
+  'and then removes': [SUSPEND, { deployment: stopping(0) }, [seen(OLD, 'Stopped')], 'Suspended Suspended: remove old'],
+  'resuming in the middle launches anew': [
+    want('v1'),
+    { deployment: stopping(0) },
+    [seen(OLD, 'Stopped')],
+    'Pending Starting: remove old, deploy fresh',
+  ],
+  'a finished job frees its pods': [
+    want('v1'),
+    { deployment: OLD },
+    [seen(OLD, 'Finished')],
+    'Finished Finished: remove old',
+  ],
+  'and is not run again': [want('v1'), { deployment: { ...OLD, progress: 'Finished' } }, [], 'Finished Finished: '],
+  'a fenced job does not fight back': [
+    want('v1'),
+    { deployment: OLD },
+    [seen(OLD, 'Superseded')],
+    'Failed Superseded: ',
+  ],
+  'a lost status restarts nothing': [
+    want('v2'),
+    undefined,
+    [seen(OLD, 'Stopped'), seen(NEW, 'Running', { report: { hasCheckpointed: true } })],
+    'Running Running: remove old',
+  ],
+};
+
+for (const [name, [target, saved, deployments, expected]] of Object.entries(SITUATIONS)) {
+  test(name, () => {
+    const previous = saved && { phase: 'Pending', observedGeneration: 1, conditions: [], restarts: 0, ...saved };
+    const untouched = structuredClone(previous);
+    const { status, actions } = decide(
+      target,
+      previous,
+      { deployments, spareVolumes: [] },
+      { now: NOW, freshId: 'fresh' },
+    );
+    const ready = conditionOf(status, 'Ready');
+    const steps = actions.map(({ kind, deployment }) => `${kind} ${deployment}`).join(', ');
+    assert.equal(`${status.phase} ${ready.reason}: ${steps}`, expected);
+    assert.equal(ready.status === 'True', ['Running', 'Finished'].includes(ready.reason));
+    assert.equal(ready.observedGeneration, target.generation);
+    assert.deepEqual(previous, untouched);
+  });
+}
+
+test('spare volumes are freed only once the job has settled', () => {
+  const freed = (target, saved) =>
+    decide(
+      target,
+      { conditions: [], restarts: 0, ...saved },
+      { deployments: [RUNNING], spareVolumes: ['disk'] },
+      { now: NOW },
+    ).actions.some(({ kind }) => kind === 'freeVolume');
+  assert.equal(freed(want('v1'), { deployment: OLD }), true);
+  assert.equal(freed(want('v2'), { deployment: OLD, attempt: NEW }), false);
+  assert.equal(freed(SUSPEND, {}), false);
+});

@@ -1,0 +1,94 @@
+/** A stand-in for the Kubernetes API server on loopback: it stores, lists and watches, and runs no pods. */
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { json } from 'node:stream/consumers';
+
+const ROUTE = /^\/(?:api\/v1|apis\/weir\.dev\/v1alpha1)(?:\/namespaces\/[^/]+)?\/([a-z]+)(?:\/([^/]+))?/;
+
+export class ApiServer {
+  /** Resources whose next creation succeeds without a reply. */
+  loseReplies = new Set();
+  #objects = new Map();
+  #history = [];
+  #watches = new Map();
+  #server = createServer((request, response) => this.#handle(request, response));
+
+  /** Gives a kubeconfig for it. */
+  async start(t) {
+    await once(this.#server.listen(0, '127.0.0.1'), 'listening');
+    t.after(() => this.#server.close().closeAllConnections());
+    const cluster = { server: `http://127.0.0.1:${this.#server.address().port}`, 'insecure-skip-tls-verify': true };
+    return JSON.stringify({
+      clusters: [{ name: 'test', cluster }],
+      users: [{ name: 'test', user: {} }],
+      contexts: [{ name: 'test', context: { cluster: 'test', user: 'test' } }],
+      'current-context': 'test',
+    });
+  }
+
+  all(resource) {
+    return [...this.#of(resource).values()];
+  }
+
+  put(resource, object) {
+    const name = object.metadata.name ?? randomUUID();
+    const fixed = { name, namespace: 'default', uid: randomUUID(), creationTimestamp: new Date().toISOString() };
+    const metadata = { ...fixed, ...object.metadata, resourceVersion: String(this.#history.length + 1) };
+    const stored = { ...object, metadata };
+    this.#announce(resource, this.#of(resource).has(name) ? 'MODIFIED' : 'ADDED', stored);
+    this.#of(resource).set(name, stored);
+    return stored;
+  }
+
+  delete(resource, name) {
+    const object = this.#of(resource).get(name);
+    if (this.#of(resource).delete(name)) this.#announce(resource, 'DELETED', object);
+    return object;
+  }
+
+  breakWatches() {
+    for (const response of this.#watches.keys()) response.destroy();
+  }
+
+  #of(resource) {
+    if (!this.#objects.has(resource)) this.#objects.set(resource, new Map());
+    return this.#objects.get(resource);
+  }
+
+  #announce(resource, type, object) {
+    const line = `${JSON.stringify({ type, object })}\n`;
+    const change = { resource, line, isManaged: !!object.metadata.labels };
+    this.#history.push(change);
+    for (const send of this.#watches.values()) send(change);
+  }
+
+  #watch(resource, query, response) {
+    const send = (change) => {
+      if (change.resource === resource && (change.isManaged || !query.get('labelSelector')))
+        response.write(change.line);
+    };
+    response.flushHeaders();
+    this.#history.slice(Number(query.get('resourceVersion'))).forEach(send);
+    this.#watches.set(response, send);
+    response.on('close', () => this.#watches.delete(response));
+  }
+
+  async #handle(request, response) {
+    const { pathname, searchParams: query } = new URL(request.url, 'http://127.0.0.1');
+    const [, resource, name] = ROUTE.exec(pathname);
+    const reply = (object, otherwise) => response.writeHead(object ? 200 : otherwise).end(JSON.stringify(object ?? {}));
+    if (query.has('watch')) return this.#watch(resource, query, response);
+    if (request.method === 'DELETE') return reply(this.delete(resource, name), 404);
+    if (request.method === 'GET' && name) return reply(this.#of(resource).get(name), 404);
+    if (request.method === 'GET') {
+      const items = this.all(resource).filter(({ metadata }) => metadata.labels || !query.get('labelSelector'));
+      return reply({ items, metadata: { resourceVersion: String(this.#history.length) } });
+    }
+    const body = await json(request);
+    const stored = this.#of(resource).get(body.metadata.name);
+    if (stored?.metadata.resourceVersion !== body.metadata.resourceVersion) return reply(undefined, 409);
+    const result = this.put(resource, body);
+    return this.loseReplies.delete(resource) ? response.destroy() : reply(result);
+  }
+}
