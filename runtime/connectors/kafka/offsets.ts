@@ -1,0 +1,109 @@
+import { FetchIsolationLevels, listOffsetsV5, offsetCommitV7, offsetFetchV7 } from '@platformatic/kafka';
+import { byTopic, type Cluster, type TopicPartition } from './cluster.ts';
+import type { SourceSettings } from './options.ts';
+
+/** By split. */
+export type Offsets = Map<string, number>;
+
+/** Times that stand for the two ends of a partition. */
+export const EARLIEST = -2;
+export const LATEST = -1;
+
+export function splitOf({ topic, partition }: TopicPartition): string {
+  return `${topic}:${partition}`;
+}
+
+export function partitionOf(split: string): TopicPartition {
+  const [topic, partition] = split.split(':');
+  return { topic: topic!, partition: Number(partition) };
+}
+
+export function partitionsOf(cluster: Cluster, topics: readonly string[]): TopicPartition[] {
+  return topics.flatMap((topic) => cluster.leaders(topic).map((_, partition) => ({ topic, partition })));
+}
+
+/** Kafka answers -1 where it has no offset: those are left out. */
+function offsetsIn<Entry extends { partitionIndex: number }>(
+  topics: { name: string; partitions: Entry[] }[],
+  offset: (entry: Entry) => bigint,
+): Offsets {
+  const entries = topics.flatMap(({ name, partitions }) =>
+    partitions.map(
+      (entry) => [splitOf({ topic: name, partition: entry.partitionIndex }), Number(offset(entry))] as const,
+    ),
+  );
+  return new Map(entries.filter(([, found]) => found >= 0));
+}
+
+/** The first offset at or after a time, for the partitions that have one before any open transaction. */
+export function offsetsAt(cluster: Cluster, partitions: readonly TopicPartition[], time: number): Promise<Offsets> {
+  const askLeader = (led: TopicPartition[]): Promise<listOffsetsV5.ListOffsetsResponse> => {
+    const topics = byTopic(led, (wanted) => ({
+      partitionIndex: wanted.partition,
+      currentLeaderEpoch: cluster.leader(wanted).epoch,
+      timestamp: BigInt(time),
+    }));
+    return cluster.ask(cluster.leaderBroker(led[0]!), (connection) =>
+      listOffsetsV5.api.async(connection, -1, FetchIsolationLevels.READ_COMMITTED, topics),
+    );
+  };
+  return cluster.retry(
+    `list the offsets of ${[...new Set(partitions.map(({ topic }) => topic))].join(', ')}`,
+    async () => {
+      const groups = Map.groupBy(partitions, (partition) => cluster.leader(partition).id);
+      const responses = await Promise.all([...groups.values()].map(async (led) => askLeader(led)));
+      return offsetsIn(
+        responses.flatMap(({ topics }) => topics),
+        ({ offset }) => offset,
+      );
+    },
+  );
+}
+
+/** Where a source with no checkpoint starts in each of `partitions`. */
+export async function startOffsets(
+  cluster: Cluster,
+  partitions: readonly TopicPartition[],
+  { startFrom, topic }: SourceSettings,
+): Promise<Offsets> {
+  if (startFrom === 'earliest') return offsetsAt(cluster, partitions, EARLIEST);
+  if (startFrom === 'latest') return offsetsAt(cluster, partitions, LATEST);
+  if ('timestamp' in startFrom) {
+    // The ends come first, so that a record that arrives between the two requests is not passed over.
+    const ends = await offsetsAt(cluster, partitions, LATEST);
+    return new Map([...ends, ...(await offsetsAt(cluster, partitions, startFrom.timestamp))]);
+  }
+  const committed = await groupOffsets(cluster, startFrom.group, partitionsOf(cluster, topic));
+  if (committed.size === 0) {
+    throw new Error(`startFrom: the group ${startFrom.group} has no offsets for ${topic.join(', ')}`);
+  }
+  return new Map([...(await offsetsAt(cluster, partitions, EARLIEST)), ...committed]);
+}
+
+async function groupOffsets(cluster: Cluster, groupId: string, wanted: readonly TopicPartition[]): Promise<Offsets> {
+  const topics = byTopic(wanted, ({ partition }) => partition).map(({ name, partitions }) => ({
+    name,
+    partitionIndexes: partitions,
+  }));
+  const response = await cluster.retry(`read the offsets of group ${groupId}`, () =>
+    cluster.askCoordinator('GROUP', groupId, (connection) =>
+      offsetFetchV7.api.async(connection, [{ groupId, topics }], true),
+    ),
+  );
+  return offsetsIn(response.topics, ({ committedOffset }) => committedOffset);
+}
+
+/** Commits from outside the group, which Kafka allows only while the group has no members. */
+export async function commitOffsets(cluster: Cluster, groupId: string, offsets: Offsets): Promise<void> {
+  const topics = byTopic([...offsets.keys()].map(partitionOf), (partition) => ({
+    partitionIndex: partition.partition,
+    committedOffset: BigInt(offsets.get(splitOf(partition))!),
+    committedLeaderEpoch: -1,
+    committedMetadata: '',
+  }));
+  await cluster.retry(`commit offsets to group ${groupId}`, () =>
+    cluster.askCoordinator('GROUP', groupId, (connection) =>
+      offsetCommitV7.api.async(connection, groupId, -1, '', null, topics),
+    ),
+  );
+}

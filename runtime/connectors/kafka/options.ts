@@ -1,0 +1,189 @@
+import { z } from 'zod';
+import { messageOf } from '../../../api/errors.ts';
+import { type Duration, parseDuration } from '../../../api/units.ts';
+import { type Format, resolveFormat } from '../../formats/format.ts';
+
+/** Each as PEM text. */
+export interface KafkaTls {
+  /** The authorities to trust, in place of Node's own. */
+  ca?: string;
+  /** The client's certificate, for brokers that ask for one. */
+  cert?: string;
+  key?: string;
+}
+
+export interface KafkaSasl {
+  mechanism: 'plain' | 'scram-sha-256' | 'scram-sha-512';
+  username: string;
+  password: string;
+}
+
+/** A timestamp is epoch milliseconds, a Date or ISO 8601 text with a zone. */
+export type KafkaStart = 'earliest' | 'latest' | { timestamp: number | string | Date } | { group: string };
+
+interface ConnectionOptions {
+  /** `host:port`, several in an array or separated by commas. */
+  brokers: string | readonly string[];
+  /** `true` trusts Node's own certificate authorities. */
+  tls?: boolean | KafkaTls;
+  sasl?: KafkaSasl;
+  /** How long a failing request is repeated before the job fails. Default 2 minutes. */
+  retryFor?: Duration;
+}
+
+export interface KafkaSourceOptions<T, Key = string> extends ConnectionOptions {
+  topic: string | readonly string[];
+  /** Default `'json'`. */
+  format?: 'json' | Format<T>;
+  /** Applies only when the job has no checkpoint. Default `'earliest'`. */
+  startFrom?: KafkaStart;
+  /** Gets the checkpointed offsets, for lag monitors. Default `weir.<namespace>.<name>.<uid>`; `false` for none. */
+  groupId?: string | false;
+  /** How often to look for new partitions. Default 30 seconds. */
+  discoverEvery?: Duration;
+  /** Gives whole Kafka records, tombstones included, in place of their values. */
+  metadata?: boolean;
+  /** With `metadata`. Default UTF-8 text. */
+  keyFormat?: 'json' | Format<Key>;
+}
+
+export interface KafkaRecord<T, Key = string> {
+  topic: string;
+  partition: number;
+  offset: number;
+  /** Epoch milliseconds. */
+  timestamp: number;
+  key: Key | null;
+  /** Null in a tombstone. */
+  value: T | null;
+  /** Of headers with the same name, the last. */
+  headers: Record<string, Buffer | null>;
+}
+
+export interface KafkaSinkOptions<T, Value = T> extends ConnectionOptions {
+  topic: string;
+  /** Default `'json'`. */
+  format?: 'json' | Format<Value>;
+  /** Anything but bytes is written as UTF-8 text. */
+  key?: (record: T) => string | number | bigint | boolean | Uint8Array | null | undefined;
+  /** What `format` encodes, by default the record. Null writes a tombstone. */
+  value?: (record: T) => Value | null;
+  headers?: (record: T) => Record<string, string | Uint8Array | null> | undefined;
+  /** Epoch milliseconds. By default the record's event time, or else the time of writing. */
+  timestamp?: (record: T) => number;
+  /** Default `'none'`. */
+  compression?: 'none' | 'gzip' | 'snappy' | 'lz4' | 'zstd';
+  /** Default 15 minutes or four checkpoint intervals, whichever is longer, lowered to what the brokers allow. */
+  transactionTimeout?: Duration;
+}
+
+/** Turns what a parser throws into an issue of the option. */
+function parsedBy<Input, Output>(parse: (input: Input) => Output): z.ZodType<Output> {
+  return z
+    .unknown()
+    .optional()
+    .transform((input, context) => {
+      try {
+        return parse(input as Input);
+      } catch (error) {
+        context.addIssue(messageOf(error));
+        return z.NEVER;
+      }
+    });
+}
+
+const text = z.string().min(1);
+const duration = parsedBy(parseDuration).pipe(z.int().positive().max(0x7fffffff));
+const format = parsedBy(resolveFormat<unknown>);
+const topic = z.string().regex(/^[\w.-]{1,249}$/, 'a topic name is 1 to 249 letters, digits, ".", "_" and "-"');
+const pem = z.string().includes('-----BEGIN ', 'expected PEM text, not the name of a file').optional();
+
+function callback<Callback>(): z.ZodOptional<z.ZodType<Callback>> {
+  return z.custom<Callback>((value) => typeof value === 'function', 'expected a function').optional();
+}
+
+const broker = z
+  .string()
+  .trim()
+  .transform((address) => {
+    const [, name, ipv6, port] = /^(?:([\w.-]+)|\[([\da-f:.]+)\]):(\d+)$/i.exec(address) ?? [];
+    return { host: name ?? ipv6 ?? '', port: Number(port) };
+  })
+  .refine(({ port }) => port > 0 && port < 65536, 'expected host:port');
+
+const connection = z.strictObject({
+  brokers: z.preprocess((value) => (typeof value === 'string' ? value.split(',') : value), z.array(broker).min(1)),
+  tls: z.preprocess(
+    (value) => (value === true ? {} : value === false ? undefined : value),
+    z
+      .strictObject({ ca: pem, cert: pem, key: pem })
+      .refine(({ cert, key }) => !cert === !key, 'cert and key go together')
+      .optional(),
+  ),
+  sasl: z
+    .strictObject({
+      mechanism: z
+        .string()
+        .toUpperCase()
+        .pipe(z.enum(['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512'], 'expected plain, scram-sha-256 or scram-sha-512')),
+      username: text,
+      password: text,
+    })
+    .optional(),
+  retryFor: duration.default(120_000),
+});
+
+const instant = z
+  .union([z.int().nonnegative(), z.date(), z.iso.datetime({ offset: true })])
+  .transform((time) => new Date(time).getTime());
+
+const source = connection
+  .extend({
+    topic: z.preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(topic).min(1)),
+    format,
+    startFrom: z
+      .union(
+        [z.enum(['earliest', 'latest']), z.strictObject({ timestamp: instant }), z.strictObject({ group: text })],
+        "expected 'earliest', 'latest', { group } or { timestamp } as epoch milliseconds or ISO 8601 with a zone",
+      )
+      .default('earliest'),
+    groupId: z.union([text, z.literal(false)], 'expected a name or false').optional(),
+    discoverEvery: duration.default(30_000),
+    metadata: z.boolean().default(false),
+    keyFormat: parsedBy((given?: Format<unknown>) => (given === undefined ? undefined : resolveFormat(given))),
+  })
+  .refine(({ metadata, keyFormat }) => metadata || !keyFormat, { path: ['keyFormat'], error: 'needs metadata: true' });
+
+const sink = connection.extend({
+  topic,
+  format,
+  key: callback<KafkaSinkOptions<unknown>['key']>(),
+  value: callback<KafkaSinkOptions<unknown>['value']>(),
+  headers: callback<KafkaSinkOptions<unknown>['headers']>(),
+  timestamp: callback<KafkaSinkOptions<unknown>['timestamp']>(),
+  compression: z.enum(['none', 'gzip', 'snappy', 'lz4', 'zstd']).default('none'),
+  transactionTimeout: z.optional(duration),
+});
+
+export type ConnectionSettings = z.output<typeof connection>;
+export type SourceSettings = z.output<typeof source>;
+export type SinkSettings = z.output<typeof sink>;
+
+/** The messages name options and never repeat the text given for a secret one. */
+function validated<Settings>(connector: string, schema: z.ZodType<Settings>, options: unknown): Settings {
+  const result = schema.safeParse(options);
+  if (result.success) return result.data;
+  const problems = result.error.issues.map(({ path, message }) => {
+    const option = path.filter((step) => typeof step === 'string').join('.');
+    return option ? `${option}: ${message}` : message;
+  });
+  throw new Error(`${connector}: ${problems.join('; ')}`);
+}
+
+export function sourceSettings(options: KafkaSourceOptions<unknown, unknown>): SourceSettings {
+  return validated('kafka.source', source, options);
+}
+
+export function sinkSettings(options: KafkaSinkOptions<unknown>): SinkSettings {
+  return validated('kafka.sink', sink, options);
+}

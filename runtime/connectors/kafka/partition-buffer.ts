@@ -1,0 +1,118 @@
+import { messageOf } from '../../../api/errors.ts';
+import type { SourceBatch } from '../../sdk/connector.ts';
+import { nameOf, type TopicPartition } from './cluster.ts';
+import type { Fetched } from './fetch.ts';
+import { splitOf } from './offsets.ts';
+import { batchesIn, type RecordBatch } from './record-batch.ts';
+import { markerIn, RecordCursor } from './record-cursor.ts';
+
+export const SKIP = Symbol('skip');
+
+/** Turns the record under the cursor into one for the job. */
+export type Decode = (cursor: RecordCursor, from: TopicPartition) => unknown;
+
+/** One partition's committed records between fetching and decoding, and the position among them. */
+export class PartitionBuffer implements TopicPartition {
+  readonly topic: string;
+  readonly partition: number;
+  readonly split: string;
+  /** Where the next fetch begins. */
+  fetchOffset: number;
+  /** Fetched and not yet decoded. */
+  bytes = 0;
+  readonly #batches: RecordBatch[] = [];
+  #cursor: RecordCursor | undefined;
+  #position: number;
+  #stableEnd: number;
+  #reported: Pick<SourceBatch<unknown, number>, 'position' | 'status'> | undefined;
+  #failure: Error | undefined;
+
+  constructor(where: TopicPartition, position: number, stableEnd: number) {
+    this.topic = where.topic;
+    this.partition = where.partition;
+    this.split = splitOf(where);
+    this.fetchOffset = position;
+    this.#position = position;
+    this.#stableEnd = stableEnd;
+  }
+
+  /** Whether the broker has more, or may have. */
+  get lagging(): boolean {
+    return this.fetchOffset < this.#stableEnd;
+  }
+
+  /** A partition that cannot be fetched must not pass for caught up, or event time would move on without it. */
+  markUnreachable(): void {
+    this.#stableEnd = Number.POSITIVE_INFINITY;
+  }
+
+  /** Takes the answer to a fetch at `fetchOffset`, and keeps what is neither aborted nor a marker. */
+  accept({ bytes, aborted, stableEnd }: Pick<Fetched, 'bytes' | 'aborted' | 'stableEnd'>): void {
+    const upcoming = aborted.toSorted((a, b) => b.firstOffset - a.firstOffset);
+    const aborting = new Set<bigint>();
+    for (const batch of batchesIn(bytes, nameOf(this))) {
+      const { nextOffset } = batch;
+      while (upcoming.length > 0 && upcoming.at(-1)!.firstOffset < nextOffset) aborting.add(upcoming.pop()!.producerId);
+      const inAborted = aborting.size > 0 && batch.isTransactional && aborting.has(batch.producerId);
+      if (batch.isControl) {
+        if (inAborted && markerIn(batch) === 'aborted') aborting.delete(batch.producerId);
+      } else if (!inAborted && nextOffset > this.fetchOffset) {
+        this.#batches.push(batch);
+        this.bytes += batch.bytes.length;
+      }
+      this.fetchOffset = Math.max(this.fetchOffset, nextOffset);
+    }
+    this.#stableEnd = stableEnd;
+  }
+
+  /**
+   * Decodes up to `limit` records. Undefined when there is no news. The records before one that cannot be read are
+   * given out first, with that one as the position, and the next call throws.
+   */
+  take(decode: Decode, limit: number): SourceBatch<unknown, number> | undefined {
+    if (this.#failure) throw this.#failure;
+    const records: unknown[] = [];
+    const offsets: number[] = [];
+    try {
+      while (records.length < limit && this.#batches.length > 0) this.#decodeBatch(decode, limit, records, offsets);
+    } catch (cause) {
+      const message = `Cannot read the record at ${nameOf(this)} offset ${this.#position}: ${messageOf(cause)}`;
+      this.#failure = new Error(message, { cause });
+      if (records.length === 0) throw this.#failure;
+    }
+    if (this.#batches.length === 0) this.#position = this.fetchOffset;
+    const position = this.#position;
+    const status = this.#batches.length > 0 || this.lagging ? 'behind' : 'caughtUp';
+    if (this.#reported?.position === position && this.#reported.status === status) return undefined;
+    this.#reported = { position, status };
+    return {
+      split: this.split,
+      records,
+      position,
+      status,
+      locate: (index) => `${nameOf(this)} offset ${offsets[index]}`,
+    };
+  }
+
+  #decodeBatch(decode: Decode, limit: number, records: unknown[], offsets: number[]): void {
+    const batch = this.#batches[0]!;
+    this.#position = Math.max(this.#position, batch.baseOffset);
+    this.#cursor ??= new RecordCursor(batch);
+    const cursor = this.#cursor;
+    while (cursor.next()) {
+      const { offset } = cursor;
+      // A fetch returns whole batches, so the first may begin before the offset asked for.
+      if (offset < this.#position) continue;
+      this.#position = offset;
+      const record = decode(cursor, this);
+      this.#position = offset + 1;
+      if (record === SKIP) continue;
+      offsets.push(offset);
+      if (records.push(record) === limit && this.#position < batch.nextOffset) return;
+    }
+    this.#position = batch.nextOffset;
+    this.#cursor = undefined;
+    this.#batches.shift();
+    this.bytes -= batch.bytes.length;
+  }
+}
