@@ -1,5 +1,5 @@
 import { execFile, spawn } from 'node:child_process';
-import { createHash, randomBytes } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
 import { appendFile, mkdir, mkdtemp, rename, rm, writeFile } from 'node:fs/promises';
@@ -25,12 +25,15 @@ export interface KafkaOptions {
   directory?: string;
   /** Adds two TLS listeners: one that asks for a client certificate, and one for this user with PLAIN or SCRAM. */
   security?: { ca: string; cert: string; key: string; username: string; password: string };
+  /** Starts a second broker in this one's cluster. */
+  joins?: KafkaBroker;
   /** Further broker settings. */
   properties?: Record<string, string | number | boolean>;
 }
 
 export interface KafkaBroker {
   brokers: string;
+  controller: string;
   /** The addresses of the listeners that `security` adds. */
   secure?: { mutualTls: string; saslTls: string };
   stop(): Promise<void>;
@@ -55,17 +58,17 @@ export async function installKafka(): Promise<void> {
 
 /** Starts a single-node KRaft cluster, and resolves once it serves requests. */
 export async function startKafka(options: KafkaOptions): Promise<KafkaBroker> {
-  const { host, security } = options;
+  const { host, security, joins } = options;
   const directory = options.directory ?? (await mkdtemp(join(tmpdir(), 'weir-kafka-data-')));
   await mkdir(directory, { recursive: true });
   const [plain, controller, mutualTls, saslTls] = await freeAddresses(host, [options.port ?? 0, 0, 0, 0]);
   const listeners = [`PLAINTEXT://${plain}`, ...(security ? [`SSL://${mutualTls}`, `SASL_SSL://${saslTls}`] : [])];
   const properties = {
-    'process.roles': 'broker,controller',
-    'node.id': 1,
-    'controller.quorum.voters': `1@${controller}`,
+    'process.roles': joins ? 'broker' : 'broker,controller',
+    'node.id': joins ? 2 : 1,
+    'controller.quorum.voters': `1@${joins?.controller ?? controller}`,
     'controller.listener.names': 'CONTROLLER',
-    listeners: [...listeners, `CONTROLLER://${controller}`].join(),
+    listeners: [...listeners, ...(joins ? [] : [`CONTROLLER://${controller}`])].join(),
     'advertised.listeners': listeners.join(),
     'listener.security.protocol.map': 'CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SSL:SSL,SASL_SSL:SASL_SSL',
     'log.dirs': join(directory, 'data'),
@@ -113,14 +116,19 @@ export async function startKafka(options: KafkaOptions): Promise<KafkaBroker> {
     await stop();
     throw new Error(`Kafka did not start:\n${tail}`);
   }
-  return { brokers: plain!, secure: security && { mutualTls: mutualTls!, saslTls: saslTls! }, stop };
+  return {
+    brokers: plain!,
+    controller: controller!,
+    secure: security && { mutualTls: mutualTls!, saslTls: saslTls! },
+    stop,
+  };
 }
 
 async function format(config: string, security: KafkaOptions['security']): Promise<void> {
   const users = (security ? ['SCRAM-SHA-256', 'SCRAM-SHA-512'] : []).map(
     (mechanism) => `--add-scram=${mechanism}=[name=${security?.username},password=${security?.password}]`,
   );
-  const clusterId = `--cluster-id=${randomBytes(16).toString('base64url')}`;
+  const clusterId = `--cluster-id=${Buffer.from('weir-e2e-cluster').toString('base64url')}`;
   await run('java', [...JAVA, 'kafka.tools.StorageTool', 'format', clusterId, '--config', config, ...users]);
 }
 
