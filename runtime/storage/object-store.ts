@@ -7,6 +7,8 @@ export interface FileDigest {
 export interface ListedObject {
   key: string;
   size: number;
+  /** Changes when the object is written again, and may change when it is only moved or touched. */
+  version: string;
 }
 
 /**
@@ -30,12 +32,24 @@ export interface ObjectStore {
   upload(key: string, file: string): Promise<FileDigest>;
   /** Streams to a local file, in bounded memory. A missing object is an error. */
   download(key: string, file: string): Promise<FileDigest>;
-  /** All objects below a folder (`''`, or ending in `/`), at any depth, in key order. */
-  list(folder: string): Promise<ListedObject[]>;
+  /** All objects whose keys start with `prefix`, such as `''` or `'ledger/'`, at any depth, in key order. */
+  list(prefix: string): Promise<ListedObject[]>;
+  stat(key: string): Promise<ListedObject | undefined>;
+  /** A range that lies within the object and is not empty. It is an error if the object is no longer that version. */
+  read(object: ListedObject, start: number, length: number): Promise<Buffer>;
+  /**
+   * Renames an object of up to 5 GiB, or gives false if there is none. On S3 it is a copy and then a delete: a move
+   * that is cut short leaves both, and may be repeated.
+   */
+  move(from: string, to: string): Promise<boolean>;
   /** A key that is already gone is no error. */
   delete(keys: readonly string[]): Promise<void>;
 }
 
 export class StorageError extends Error {
   override name = 'StorageError';
+}
+
+export function byKey(a: ListedObject, b: ListedObject): number {
+  return a.key < b.key ? -1 : Number(a.key > b.key);
 }
