@@ -1,0 +1,37 @@
+import { existsSync } from 'node:fs';
+import { registerHooks, setSourceMapsSupport } from 'node:module';
+import { extname } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { CodeError } from './code-error.ts';
+
+const SDK_SPECIFIER = /^weir(?:\/(.+))?$/;
+
+let isSdkSupplied = false;
+
+/** The runtime's own copy, so that the job and the runtime share its classes whatever else is installed. */
+function sdkModule(name: string): string {
+  const url = new URL(`../sdk/${encodeURIComponent(name)}${extname(import.meta.url)}`, import.meta.url);
+  if (!existsSync(url)) throw new CodeError(`there is no module weir/${name}`);
+  return url.href;
+}
+
+function supplySdk(): void {
+  registerHooks({
+    resolve(specifier, context, nextResolve) {
+      const match = SDK_SPECIFIER.exec(specifier);
+      return match ? { url: sdkModule(match[1] ?? 'index'), shortCircuit: true } : nextResolve(specifier, context);
+    },
+  });
+  isSdkSupplied = true;
+}
+
+/** Runs a module from `prepareCode` and gives its default export. What the module itself throws is passed on. */
+export async function loadJobModule(file: string): Promise<unknown> {
+  if (!isSdkSupplied) supplySdk();
+  setSourceMapsSupport(true, { nodeModules: true });
+  const module: { default?: unknown } = await import(pathToFileURL(file).href);
+  if (module.default === undefined) {
+    throw new CodeError('the job has no default export: write `export default defineJob((job) => { ... })`');
+  }
+  return module.default;
+}

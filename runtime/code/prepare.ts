@@ -1,0 +1,28 @@
+import { hash } from 'node:crypto';
+import { mkdir } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import type { CodeLocation, StorageSettings } from '../../api/revision.ts';
+import { openStore, splitObjectUrl } from '../storage/open-store.ts';
+import { bundleJob, type InlineCode } from './bundle.ts';
+import { CodeError } from './code-error.ts';
+
+async function fetchCode(url: string, storage: StorageSettings, directory: string): Promise<InlineCode> {
+  const { folder, key } = splitObjectUrl(url);
+  const bytes = await (await openStore({ ...storage, url: folder })).get(key);
+  if (!bytes) throw new CodeError(`cannot read the job: ${url} does not exist`);
+  return { code: bytes.toString(), directory, name: key };
+}
+
+/**
+ * Puts a job's code into `directory` as one module, and gives the path for `loadJobModule`. A `CodeError` is final,
+ * and a `StorageError` may pass.
+ */
+export async function prepareCode(code: CodeLocation, storage: StorageSettings, directory: string): Promise<string> {
+  await mkdir(directory, { recursive: true });
+  const entry = 'url' in code ? await fetchCode(code.url, storage, directory) : code.path;
+  const bundle = await bundleJob(entry, { dependencies: 'external' });
+  // Written atomically and named after its content, since a worker may be loading an earlier copy.
+  const name = `job-${hash('sha256', bundle.code).slice(0, 16)}.mjs`;
+  await (await openStore({ url: directory })).put(name, Buffer.from(bundle.code));
+  return resolve(directory, name);
+}
