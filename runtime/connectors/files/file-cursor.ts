@@ -1,0 +1,132 @@
+import { crc32 } from 'node:zlib';
+import type { Format } from '../../formats/format.ts';
+import type { SourceBatch } from '../../sdk/connector.ts';
+import type { ListedObject } from '../../storage/object-store.ts';
+import type { InputFolder } from './input-folder.ts';
+import { CR, LF, Lines } from './lines.ts';
+
+export type FilePosition = {
+  /** The bytes that have been read, their line feeds and their checksum. */
+  offset: number;
+  lines: number;
+  crc32: number;
+  /** The version they were read from. In any other, they are read again to see that they are the same. */
+  version: string;
+  finished: boolean;
+};
+
+export const UNREAD: FilePosition = { offset: 0, lines: 0, crc32: 0, version: '', finished: false };
+
+export const MAX_LINE_BYTES = 32 * 2 ** 20;
+const LINES_PER_BATCH = 1000;
+const MAX_BATCH_BYTES = 256 * 2 ** 10;
+
+/** The part of a file that has been read is no longer what it was. */
+export class FileReplacedError extends Error {
+  override name = 'FileReplacedError';
+}
+
+/** Reads one version of a file from a position to its end, a block ahead of the job. */
+export class FileCursor<T> {
+  readonly #folder: InputFolder;
+  readonly #file: ListedObject;
+  readonly #format: Format<T>;
+  readonly #path: string;
+  #position: FilePosition;
+  /** Loaded and not yet decoded. It ends at `#loaded`. */
+  #buffer: Buffer = Buffer.alloc(0);
+  #loaded: number;
+  #nextBlock: Promise<Buffer> | undefined;
+  /** While the bytes before the position are being compared: their checksum so far. */
+  #comparing: number | undefined;
+  #batchBytes = 16 * 2 ** 10;
+
+  constructor(folder: InputFolder, file: ListedObject, position: FilePosition, format: Format<T>) {
+    this.#folder = folder;
+    this.#file = file;
+    this.#format = format;
+    this.#path = `${folder.path}/${file.key}`;
+    this.#position = position;
+    this.#comparing = position.offset > 0 && position.version !== file.version ? 0 : undefined;
+    this.#loaded = this.#comparing === undefined ? position.offset : 0;
+  }
+
+  async next(): Promise<SourceBatch<T, FilePosition>> {
+    const split = this.#file.key;
+    if (this.#comparing !== undefined) {
+      await this.#compareBlock(this.#comparing);
+      return { split, records: [], position: this.#position, status: 'behind' };
+    }
+    let end = this.#batchEnd();
+    while (end === undefined) {
+      const block = await this.#takeBlock();
+      this.#buffer = this.#buffer.length === 0 ? block : Buffer.concat([this.#buffer, block]);
+      end = this.#batchEnd();
+    }
+    const bytes = this.#buffer.subarray(0, end);
+    const before = this.#position;
+    const lines = new Lines(bytes, this.#format, this.#path, before.lines + 1);
+    const finished = before.offset + end === this.#file.size;
+    this.#buffer = this.#buffer.subarray(end);
+    this.#batchBytes = Math.min(MAX_BATCH_BYTES, Math.ceil((end / lines.count) * LINES_PER_BATCH));
+    this.#position = {
+      offset: before.offset + end,
+      lines: before.lines + (end === 0 || bytes[end - 1] === LF ? lines.count : lines.count - 1),
+      crc32: end === 0 ? before.crc32 : crc32(bytes, before.crc32),
+      version: this.#file.version,
+      finished,
+    };
+    const status = finished ? 'finished' : 'behind';
+    return { split, records: lines.records, position: this.#position, status, locate: (index) => lines.locate(index) };
+  }
+
+  /** Where the next run of whole lines ends in the buffer, or undefined when more must be loaded first. */
+  #batchEnd(): number | undefined {
+    const buffer = this.#buffer;
+    const end = buffer.lastIndexOf(LF, this.#batchBytes) + 1 || buffer.indexOf(LF) + 1;
+    if ((end ? end - 1 : buffer.length) > MAX_LINE_BYTES) {
+      const limit = `${MAX_LINE_BYTES / 2 ** 20} MiB`;
+      throw new Error(`${this.#path} line ${this.#position.lines + 1}: the line is longer than the limit of ${limit}`);
+    }
+    if (end > 0) return end;
+    return this.#loaded === this.#file.size ? buffer.length : undefined;
+  }
+
+  async #takeBlock(): Promise<Buffer> {
+    const block = await (this.#nextBlock ?? this.#readBlock());
+    this.#loaded += block.length;
+    this.#nextBlock = this.#loaded < this.#file.size ? this.#readBlock() : undefined;
+    // A failure is reported when the block is taken.
+    this.#nextBlock?.catch(() => {});
+    return block;
+  }
+
+  #readBlock(): Promise<Buffer> {
+    const length = Math.min(this.#folder.blockBytes, this.#file.size - this.#loaded);
+    return this.#folder.store.read(this.#file, this.#loaded, length);
+  }
+
+  /** One block at a time, so that a large file does not keep checkpoints waiting. */
+  async #compareBlock(sumSoFar: number): Promise<void> {
+    const { offset } = this.#position;
+    if (this.#file.size < offset) throw this.#replaced();
+    const remaining = offset - this.#loaded;
+    const block = await this.#takeBlock();
+    this.#comparing = crc32(block.subarray(0, remaining), sumSoFar);
+    if (block.length < remaining) return;
+    this.#buffer = block.subarray(remaining);
+    if (this.#buffer.length === 0 && this.#loaded < this.#file.size) this.#buffer = await this.#takeBlock();
+    const following = this.#buffer[0] ?? LF;
+    const lastLineGrew = block[remaining - 1] !== LF && following !== LF && following !== CR;
+    if (this.#comparing !== this.#position.crc32 || lastLineGrew) throw this.#replaced();
+    this.#comparing = undefined;
+  }
+
+  #replaced(): FileReplacedError {
+    const { offset, lines } = this.#position;
+    return new FileReplacedError(
+      `${this.#path} was replaced or shortened after the job had read its first ${offset} bytes (${lines} lines): ` +
+        'put those bytes back, and give new data a new file name',
+    );
+  }
+}
