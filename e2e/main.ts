@@ -1,0 +1,81 @@
+/** `npm run cluster:up`, `npm run cluster:down` and `npm run e2e`. */
+import { existsSync } from 'node:fs';
+import { Command, Option } from 'commander';
+import { messageOf } from '../api/errors.ts';
+import { choosePlatform } from './cluster/choose-platform.ts';
+import { setUp, tearDown } from './cluster/environment.ts';
+import { Kubectl } from './cluster/kubectl.ts';
+import type { Platform } from './cluster/platform.ts';
+import { failStepsOnSignal, runAloud } from './cluster/programs.ts';
+import { installKafka } from './services/kafka.ts';
+import { installMinio } from './services/minio.ts';
+
+const LASTING_CLUSTER = 'weir-cluster';
+const NODE_TEST = [process.execPath, '--test', '--test-concurrency=1', '--test-reporter=spec'];
+
+/** Sets a cluster up and uses it. After a failure or an interruption it shows what the cluster knew, and removes it. */
+async function withNewCluster(name: string, use: (platform: Platform) => Promise<void>): Promise<void> {
+  const platform = await choosePlatform(name);
+  if (existsSync(platform.folder))
+    throw new Error(`${platform.folder} holds a cluster: run npm run cluster:down first`);
+  console.error(`Starting Kubernetes with ${platform.description}`);
+  failStepsOnSignal();
+  try {
+    await setUp(platform);
+    await use(platform);
+  } catch (error) {
+    console.error(await new Kubectl(platform).diagnose().catch(() => 'The cluster could not be asked for its logs.'));
+    await tearDown(platform);
+    throw error;
+  }
+}
+
+async function up(): Promise<void> {
+  await withNewCluster(LASTING_CLUSTER, async (platform) => {
+    console.log(`
+Weir, Kafka (kafka:9092, with sample orders) and MinIO are running. For a shell in which kubectl works:
+
+  ${platform.shell.join(' ')} bash
+
+  kubectl apply -f examples/totals.yaml
+  kubectl wait --for=condition=Ready streamjob/totals --timeout=2m
+  kubectl get streamjobs,pods
+
+Leave that shell and run npm run cluster:down to remove it all.`);
+  });
+}
+
+async function testOnCluster(): Promise<void> {
+  const name = `weir-e2e-${process.pid}`;
+  await withNewCluster(name, async (platform) => {
+    await runAloud({ env: { WEIR_E2E_CLUSTER: name } })`${platform.shell} ${NODE_TEST} e2e/cluster/*.test.ts`;
+    await tearDown(platform);
+  });
+}
+
+async function testServices(): Promise<void> {
+  await runAloud`${NODE_TEST} e2e/*.test.ts`;
+}
+
+const program = new Command('e2e');
+program.hook('preAction', async (_, command) => {
+  if (command.name() === 'down') return;
+  await installMinio();
+  await installKafka();
+});
+program.command('up').action(up);
+program.command('down').action(async () => tearDown(await choosePlatform(LASTING_CLUSTER)));
+program
+  .command('test')
+  .addOption(new Option('--only <part>', 'run one of the two parts').choices(['cluster', 'services']))
+  .action(async ({ only }: { only?: string }) => {
+    if (only !== 'services') await testOnCluster();
+    if (only !== 'cluster') await testServices();
+  });
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  console.error(messageOf(error));
+  process.exitCode = 1;
+}
