@@ -16,6 +16,8 @@ export const JOB_PATHS = {
 
 export interface StopRequest {
   requestId: string;
+  /** Ends the input first, so that all event-time timers fire and the job finishes. */
+  drain?: boolean;
 }
 
 export type DeploymentPhase =

@@ -38,6 +38,10 @@ export interface SourceBatch<T, Position extends Json = Json> {
   readonly position: Position | null;
   /** Whether more is known to wait behind this batch, nothing does for now, or nothing ever will. */
   readonly status: 'behind' | 'caughtUp' | 'finished';
+  /** The position after one of the records. With it, a checkpoint need not wait for the end of a slow batch. */
+  positionAfter?(index: number): Position;
+  /** For a changelog, each record's kind. Records are inserts without it. */
+  readonly kinds?: readonly RowKind[];
   /** Says where a record came from, for error messages: `orders partition 3 offset 17`. */
   locate?(index: number): string;
 }

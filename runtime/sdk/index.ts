@@ -1,1 +1,18 @@
+export type { Duration } from '../../api/units.ts';
+export type { Key, KeyPart } from '../codec/key-codec.ts';
+export * from '../connectors/files/index.ts';
+export * from '../connectors/kafka/index.ts';
+export type { Format } from '../formats/format.ts';
 export type * from './connector.ts';
+export type { EventTimeOptions } from './event-time.ts';
+export { defineJob, type Job, type JobDefinition } from './job.ts';
+export type * from './process.ts';
+export type * from './state.ts';
+export type {
+  BroadcastStream,
+  ConnectedStreams,
+  KeyedStream,
+  KeyedWithBroadcast,
+  Stream,
+  WithBroadcast,
+} from './stream.ts';

@@ -1,0 +1,208 @@
+import { readdir, rm } from 'node:fs/promises';
+import { join } from 'node:path';
+import { messageOf } from '../../api/errors.ts';
+import type { CheckpointSettings } from '../../api/revision.ts';
+import type { Logger } from '../sdk/connector.ts';
+import { gradually } from '../state/gradually.ts';
+import type { KeyGroupRange } from '../state/key-groups.ts';
+import type { RocksStore } from '../state/rocks-store.ts';
+import { SegmentWriter } from '../state/segment.ts';
+import type { StateTable } from '../state/state-table.ts';
+import { type Base, type Segment, type StoredFile, totalSize } from './manifest.ts';
+import type { Lineage } from './state-restore.ts';
+import type { WorkerFiles } from './worker-files.ts';
+
+const MIB = 2 ** 20;
+/** Each segment is one more request in a restore. */
+const MOST_SEGMENTS = 64;
+/** Logging an entry is cheap and putting it in a base is not, so a base waits until it saves this many for each. */
+const LOGGED_PER_WRITTEN = 4;
+
+export interface SnapshotOptions {
+  strategy: CheckpointSettings['strategy'];
+  range: KeyGroupRange;
+  stateIds: number[];
+  log: Logger;
+}
+
+/** A sealed segment, which has its file once it is uploaded. */
+type LogSegment = Omit<Segment, 'file'> & { file?: StoredFile; path?: string };
+
+/** A new start for the lineage, which stands in for its first `replaces` segments. */
+interface NewBase {
+  bases: Base[];
+  segments: Segment[];
+  replaces: number;
+}
+
+/** Turns one worker's table into checkpoints: a base, made now and then in the background, and the segments since. */
+export class StateSnapshots {
+  private readonly table: StateTable;
+  private readonly files: WorkerFiles;
+  private readonly options: SnapshotOptions;
+  private bases: Base[];
+  private segments: LogSegment[];
+  /** The uploaded files of the open RocksDB, by their local names. */
+  private uploaded: Base['files'];
+  private log: SegmentWriter;
+  private wanted: 'base' | 'compaction' | undefined;
+  /** The base that is being made or awaits the next barrier, with the keys that it uploads. */
+  private making: { keys: string[]; done?: NewBase } | undefined;
+
+  constructor(table: StateTable, lineage: Lineage, files: WorkerFiles, options: SnapshotOptions) {
+    this.table = table;
+    this.files = files;
+    this.options = options;
+    this.bases = lineage.bases;
+    this.segments = lineage.segments;
+    this.uploaded = lineage.opened?.files ?? [];
+    this.log = new SegmentWriter(files.newPath('log.seg'));
+    table.cache.rollLog(this.log);
+  }
+
+  /** Has the next base leave out what was deleted, and makes it soon. */
+  want(what: 'base' | 'compaction'): void {
+    if (this.wanted !== 'compaction') this.wanted = what;
+  }
+
+  /** The keys of all objects that a later checkpoint may name. */
+  held(): string[] {
+    const files = [...this.bases.flatMap((base) => base.files), ...this.segments.flatMap(({ file }) => file ?? [])];
+    return [...files.map((file) => file.key), ...(this.making?.keys ?? [])];
+  }
+
+  /** Call before the barrier. Where each checkpoint is to have a base of its own, this makes it while records flow. */
+  async prepare(): Promise<void> {
+    if (this.options.strategy === 'changelog') return;
+    this.adoptBase();
+    await this.seal();
+    await this.makeBase();
+  }
+
+  /** Takes the state as it is at the call, however it changes while the promise is pending. */
+  async snapshot(): Promise<{ bases: Base[]; segments: Segment[] }> {
+    this.adoptBase();
+    await this.seal();
+    const waiting = this.segments.filter((segment) => segment.file === undefined);
+    await allSettled(
+      waiting.map(async (segment) => {
+        segment.file = await this.files.upload(this.files.newKey('log.seg'), segment.path!);
+        await rm(segment.path!);
+      }),
+    );
+    return { bases: this.bases, segments: this.segments.map(({ path, ...segment }) => segment as Segment) };
+  }
+
+  /** Call after a snapshot. Starts a base if the log has grown enough to slow a restore. */
+  makeBaseIfDue(): Promise<void> | undefined {
+    if (this.options.strategy !== 'changelog' || this.making !== undefined || !this.baseIsDue()) return undefined;
+    return this.makeBase().catch((error: unknown) => {
+      this.options.log.warn(`could not store a new base, so the changelog goes on growing: ${messageOf(error)}`);
+    });
+  }
+
+  private baseIsDue(): boolean {
+    const { cache, store } = this.table;
+    const isLog = (segment: LogSegment): boolean => store !== undefined || !segment.snapshot;
+    const log = this.segments.filter(isLog);
+    const sizeOf = (segments: LogSegment[]): number => totalSize(segments.flatMap(({ file }) => file ?? []));
+    const baseBytes = totalSize(this.bases.flatMap((base) => base.files)) + sizeOf(this.segments) - sizeOf(log);
+    const logged = log.reduce((sum, segment) => sum + segment.entries, 0);
+    const toWrite = store === undefined ? cache.presentEntries / 2 : cache.dirtyEntries;
+    const isLarge = sizeOf(log) > Math.min(Math.max(baseBytes / 4, MIB), 512 * MIB);
+    return (
+      this.wanted !== undefined || log.length >= MOST_SEGMENTS || (isLarge && logged > toWrite * LOGGED_PER_WRITTEN)
+    );
+  }
+
+  private async seal(): Promise<void> {
+    const sealed = this.log;
+    this.log = new SegmentWriter(this.files.newPath('log.seg'));
+    await gradually(this.table.cache.rollLog(this.log));
+    sealed.flush();
+    if (sealed.entries > 0)
+      this.segments.push({ range: this.options.range, entries: sealed.entries, path: sealed.path });
+  }
+
+  /** A base holds changes up to the moment it was finished, so only a barrier after that may use it. */
+  private adoptBase(): void {
+    const done = this.making?.done;
+    if (done === undefined) return;
+    for (const { file, path } of this.segments.slice(0, done.replaces)) if (!file) void rm(path!, { force: true });
+    this.making = undefined;
+    this.bases = done.bases;
+    this.uploaded = done.bases[0]?.files ?? [];
+    this.segments = [...done.segments, ...this.segments.slice(done.replaces)];
+  }
+
+  /** The state goes on changing meanwhile. Replaying the later segments over the base makes it exact again. */
+  private async makeBase(): Promise<void> {
+    const { store } = this.table;
+    const making: NonNullable<StateSnapshots['making']> = { keys: [] };
+    const replaces = this.segments.length;
+    const compact = this.wanted === 'compaction';
+    const upload = (name: string, path: string): Promise<StoredFile> => {
+      making.keys.push(this.files.newKey(name));
+      return this.files.upload(making.keys.at(-1)!, path);
+    };
+    this.making = making;
+    this.wanted = undefined;
+    try {
+      making.done = store
+        ? { bases: [await this.snapshotStore(store, compact, upload)], segments: [], replaces }
+        : { bases: [], segments: await this.snapshotCache(upload), replaces };
+    } catch (error) {
+      this.making = undefined;
+      this.want(compact ? 'compaction' : 'base');
+      throw error;
+    }
+  }
+
+  private async snapshotStore(store: RocksStore, compact: boolean, upload: Upload): Promise<Base> {
+    const { range, stateIds, strategy } = this.options;
+    const folder = this.files.newPath('base');
+    await gradually(this.table.cache.drain());
+    if (compact) await store.compact();
+    try {
+      await store.snapshot(folder);
+      const reusable = new Map(strategy === 'full' ? [] : this.uploaded.map((file) => [file.name, file]));
+      const names = (await readdir(folder, { withFileTypes: true })).filter((entry) => entry.isFile());
+      const files = await allSettled(
+        names.map(async ({ name }) => {
+          const known = /\.(sst|blob)$/.test(name) ? reusable.get(name) : undefined;
+          return known ?? { ...(await upload(name, join(folder, name))), name };
+        }),
+      );
+      return { range, stateIds, files };
+    } finally {
+      await rm(folder, { recursive: true, force: true });
+    }
+  }
+
+  private async snapshotCache(upload: Upload): Promise<Segment[]> {
+    const writer = new SegmentWriter(this.files.newPath('base.seg'));
+    try {
+      await gradually(this.table.cache.visitPresent(writer.add.bind(writer)));
+      writer.flush();
+      if (writer.entries === 0) return [];
+      return [
+        {
+          range: this.options.range,
+          entries: writer.entries,
+          file: await upload('base.seg', writer.path),
+          snapshot: true,
+        },
+      ];
+    } finally {
+      await rm(writer.path, { force: true });
+    }
+  }
+}
+
+type Upload = (name: string, path: string) => Promise<StoredFile>;
+
+/** Like `Promise.all`, but a failure waits for the rest, so that no upload outlives its owner. */
+export async function allSettled<T>(promises: Promise<T>[]): Promise<T[]> {
+  await Promise.allSettled(promises);
+  return Promise.all(promises);
+}

@@ -1,0 +1,63 @@
+import { hash, timingSafeEqual } from 'node:crypto';
+import type { IncomingMessage, Server } from 'node:http';
+import express from 'express';
+import { WebSocketServer } from 'ws';
+import { JOB_PATHS, type StopRequest } from '../../api/job-control.ts';
+import { openStore } from '../storage/open-store.ts';
+import { closeWhenSilent, LINK_PATH } from '../supervisor/link.ts';
+import { jobStorage, type PodEnvironment } from '../supervisor/pod-environment.ts';
+import { Reporter } from '../supervisor/reporting.ts';
+import { Coordinator } from './coordinator.ts';
+
+/** Starts the deployment's coordinator, and serves its control API and its workers' links. */
+export async function serveCoordinator(server: Server, pod: PodEnvironment): Promise<void> {
+  const { revision, assignment, token, secrets } = pod;
+  const store = await openStore(jobStorage(revision));
+  const coordinator = new Coordinator(revision, assignment, store, new Reporter('coordinator', secrets));
+  const digest = (text: string): Buffer => hash('sha256', text, 'buffer');
+  const isAuthorized = (request: IncomingMessage): boolean =>
+    timingSafeEqual(digest(request.headers.authorization ?? ''), digest(`Bearer ${token}`));
+
+  const app = express().disable('x-powered-by').set('env', 'production');
+  app.get(JOB_PATHS.health, (_request, response) => void response.end());
+  app.get(JOB_PATHS.metrics, async (_request, response) => {
+    const registry = (await import('./metrics.ts')).collectMetrics(coordinator);
+    response.type(registry.contentType).send(await registry.metrics());
+  });
+  app.use((request, response, next) =>
+    isAuthorized(request) ? next() : void response.status(401).json({ errors: ["this needs the job's token"] }),
+  );
+  app.get(JOB_PATHS.report, (_request, response) => void response.json(coordinator.report()));
+  app.post(JOB_PATHS.activate, (_request, response) => {
+    coordinator.activate();
+    response.status(202).json({});
+  });
+  app.post(JOB_PATHS.stop, express.json({ limit: '16kb' }), (request, response) => {
+    const { requestId, drain } = (request.body ?? {}) as Partial<StopRequest>;
+    if (typeof requestId !== 'string')
+      return void response.status(400).json({ errors: ['requestId must be a string'] });
+    coordinator.stop({ requestId, drain: drain === true });
+    response.status(202).json({});
+  });
+  server.on('request', app);
+
+  const indexOf = (request: IncomingMessage): number | undefined => {
+    const query = new URL(request.url!, 'http://pod').searchParams;
+    const index = Number(query.get('index'));
+    const belongs =
+      query.get('deployment') === assignment.deployment && index >>> 0 === index && index < revision.parallelism;
+    return belongs ? index : undefined;
+  };
+  const verifyClient = ({ req }: { req: IncomingMessage }): boolean =>
+    isAuthorized(req) && indexOf(req) !== undefined && coordinator.wantsWorkers;
+  new WebSocketServer({ server, path: LINK_PATH, verifyClient }).on('connection', (socket, request) => {
+    closeWhenSilent(socket.on('error', () => {}));
+    coordinator.addWorker(indexOf(request)!, {
+      post: (message) => socket.send(JSON.stringify(message)),
+      on: (listener) => socket.on('message', (data) => listener(JSON.parse(String(data)) as object)),
+      onClose: (listener) => socket.on('close', listener),
+      close: () => socket.terminate(),
+    });
+  });
+  void coordinator.run();
+}

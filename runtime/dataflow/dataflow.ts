@@ -1,0 +1,191 @@
+import type { Logger } from '../sdk/connector.ts';
+import type { Clock, StateHost } from '../state/state-host.ts';
+import { Assembly } from './assembly.ts';
+import type { Graph } from './graph.ts';
+import { captureInFlight, type InFlight } from './in-flight.ts';
+import type { Delivery, Transport, TransportListener } from './transport.ts';
+
+/** The event loop gets a turn at least this often, and one task gives way to the others after a part of that. */
+const SLICE_MS = 10;
+const TASK_SLICE_MS = 4;
+const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
+
+export interface DataflowHost {
+  readonly workerIndex: number;
+  readonly parallelism: number;
+  readonly log: Logger;
+  readonly states: StateHost;
+  /** To the other workers. */
+  readonly remote: Transport;
+  fail(error: unknown): void;
+  /** All input has ended and gone through every step. */
+  ended(): void;
+}
+
+/** A point at which every task of the worker stands still, until `resume`. */
+export interface Cut {
+  /** What the barrier overtook, which is nothing for an aligned cut. */
+  inFlight: Promise<InFlight[]>;
+}
+
+/** Runs one worker's tasks on the event loop, and brings them to a common cut for each checkpoint. */
+export class Dataflow implements TransportListener {
+  readonly assembly: Assembly;
+  /** The least watermark of a split with a backlog on the other workers, as last heard. */
+  slowestElsewhere = Number.POSITIVE_INFINITY;
+  /** Time spent running tasks. */
+  busyMs = 0;
+  private readonly host: DataflowHost;
+  private readonly clock: Clock;
+  private state: 'created' | 'running' | 'halted' = 'created';
+  private scheduled = false;
+  private ended = false;
+  private wakeUp: { at: number; timeout?: NodeJS.Timeout } = { at: Number.POSITIVE_INFINITY };
+  private cutting: { overtake: boolean; resolve(cut: Cut): void } | undefined;
+
+  constructor(graph: Graph, host: DataflowHost) {
+    const { workerIndex, parallelism, log, states, remote } = host;
+    this.host = host;
+    this.clock = states.clock;
+    this.assembly = new Assembly(graph, {
+      workerIndex,
+      parallelism,
+      log,
+      states,
+      clock: states.clock,
+      wake: () => this.wake(),
+      fail: (error) => this.fail(error),
+      slowestWatermark: () => Math.min(this.slowestElsewhere, this.slowestWatermark()),
+      transport: {
+        send: (worker, edge, delivery) =>
+          worker === workerIndex ? this.receive(worker, edge, delivery) : remote.send(worker, edge, delivery),
+        acknowledge: (worker, edge) =>
+          worker === workerIndex ? this.acknowledged(worker, edge) : remote.acknowledge(worker, edge),
+      },
+    });
+  }
+
+  start(): void {
+    this.state = 'running';
+    this.wake();
+  }
+
+  halt(): void {
+    this.state = 'halted';
+    clearTimeout(this.wakeUp.timeout);
+  }
+
+  receive(worker: number, edge: number, delivery: Delivery): void {
+    this.assembly.channels[edge]!.get(worker)!.receive(delivery);
+    this.wake();
+  }
+
+  acknowledged(worker: number, edge: number): void {
+    this.assembly.writers[edge]!.acknowledged(worker);
+    this.wake();
+  }
+
+  slowestWatermark(): number {
+    const timed = this.assembly.sources.filter((source) => source.node.eventTime !== undefined);
+    return Math.min(...timed.map((source) => source.splits.slowest()));
+  }
+
+  /**
+   * Sends a barrier from every source and waits until it has passed every task. Tasks that it has passed stand still,
+   * so the whole worker is snapshotted at one instant. After `overtakeAfterMs` the barrier overtakes what is queued.
+   */
+  async cut(overtakeAfterMs: number | undefined): Promise<Cut> {
+    const { promise, resolve } = Promise.withResolvers<Cut>();
+    const cutting = { overtake: false, resolve };
+    const overtake = (): void => {
+      cutting.overtake = true;
+      for (const source of this.assembly.sources) source.hurry = true;
+      this.wake();
+    };
+    this.cutting = cutting;
+    for (const source of this.assembly.sources) source.barrierDue = true;
+    this.wake();
+    if (overtakeAfterMs === 0) overtake();
+    const timeout = overtakeAfterMs ? setTimeout(overtake, overtakeAfterMs) : undefined;
+    return promise.finally(() => clearTimeout(timeout));
+  }
+
+  resume(): void {
+    for (const task of this.assembly.tasks) task.resume();
+    this.wake();
+  }
+
+  /** Whether a turn is due. When none is, the tasks have done all that they can for now. */
+  get isBusy(): boolean {
+    return this.scheduled;
+  }
+
+  wake(): void {
+    if (this.scheduled || this.state !== 'running') return;
+    this.scheduled = true;
+    setImmediate(() => {
+      this.scheduled = false;
+      try {
+        if (this.state === 'running') this.turn();
+      } catch (error) {
+        this.fail(error);
+      }
+    });
+  }
+
+  private fail(error: unknown): void {
+    if (this.state === 'halted') return;
+    this.halt();
+    this.host.fail(error);
+  }
+
+  private turn(): void {
+    const { tasks } = this.assembly;
+    const start = performance.now();
+    let now = start;
+    let worked = true;
+    while (worked && now < start + SLICE_MS) {
+      worked = false;
+      for (const task of tasks) {
+        worked = task.run(now + TASK_SLICE_MS) || worked;
+        task.flush();
+        if (this.cutting?.overtake) this.finishCut();
+        now = performance.now();
+      }
+    }
+    this.busyMs += now - start;
+    if (worked) this.wake();
+    this.finishCut();
+    this.scheduleWakeUp();
+    if (!this.ended && tasks.every((task) => task.ended)) {
+      this.ended = true;
+      this.host.ended();
+    }
+  }
+
+  private finishCut(): void {
+    const { cutting } = this;
+    const { tasks, sources, gates } = this.assembly;
+    if (cutting === undefined || !(cutting.overtake ? sources : tasks).every((task) => task.passedBarrier)) return;
+    // Upstream gates come first, so each finds the barriers of this worker's other tasks already in its queues.
+    const captures = gates
+      .filter((gate) => !gate.passedBarrier)
+      .map((gate) => {
+        gate.passBarrier();
+        return captureInFlight(gate);
+      });
+    this.cutting = undefined;
+    cutting.resolve({ inFlight: Promise.all(captures).then((all) => all.flat()) });
+  }
+
+  private scheduleWakeUp(): void {
+    const at = Math.min(...this.assembly.gates.map((gate) => gate.nextWakeUp));
+    if (at >= this.wakeUp.at) return;
+    clearTimeout(this.wakeUp.timeout);
+    const wake = (): void => {
+      this.wakeUp = { at: Number.POSITIVE_INFINITY };
+      this.wake();
+    };
+    this.wakeUp = { at, timeout: setTimeout(wake, Math.min(Math.max(at - this.clock.now(), 0), LONGEST_TIMEOUT_MS)) };
+  }
+}

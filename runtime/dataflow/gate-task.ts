@@ -1,0 +1,203 @@
+import type { KeyedState } from '../state/keyed-state.ts';
+import type { Clock } from '../state/state-host.ts';
+import type { StateTable } from '../state/state-table.ts';
+import type { TimerQueue } from '../state/timer-queue.ts';
+import { type Batch, isRecord, type Signal } from './batch.ts';
+import type { InputChannel } from './input-channel.ts';
+import type { Operator } from './operator.ts';
+import { describeKey, StepError } from './step-error.ts';
+import { STRIDE, Task } from './task.ts';
+
+/** Batches are read ahead from RocksDB once this share of a step's reads has missed the cache. */
+const PREFETCH_MISS_RATE = 0.05;
+const PAUSED = Number.MAX_SAFE_INTEGER;
+
+/** How far a step's event time has come. The second lags while timers are still to fire. Absent means "not begun". */
+export interface Watermarks {
+  current?: number;
+  emitted?: number;
+}
+
+/** A step that takes its input from queues. It aligns barriers and watermarks, and fires the step's timers. */
+export class GateTask extends Task {
+  readonly id: string;
+  readonly channels: InputChannel[] = [];
+  /** In-flight records of the restored checkpoint, which go ahead of all else. */
+  readonly restored: InputChannel[] = [];
+  /** The queued step itself. */
+  head!: Operator;
+  /** Whether input behind a barrier is processed before the snapshot, which gives up exactly-once. */
+  atLeastOnce = false;
+  recordsIn = 0;
+  readonly name: string;
+  private readonly keyed: KeyedState;
+  private readonly clock: Clock;
+  private table!: StateTable;
+  private prefetching = false;
+  private turn = 0;
+  private lastFinite = Number.NEGATIVE_INFINITY;
+  private readonly loadedPorts = new Set<number>();
+
+  constructor(id: string, name: string, keyed: KeyedState, clock: Clock) {
+    super();
+    this.id = id;
+    this.name = name;
+    this.keyed = keyed;
+    this.clock = clock;
+  }
+
+  start(table: StateTable, watermarks: Watermarks | undefined): void {
+    this.table = table;
+    this.lastFinite = watermarks?.current ?? Number.NEGATIVE_INFINITY;
+    this.watermark = this.lastFinite;
+    this.emitted = watermarks?.emitted ?? Number.NEGATIVE_INFINITY;
+  }
+
+  /** The end of input is not kept: a restored source reports it again, unless it has been given more to read. */
+  get watermarks(): Watermarks {
+    const finite = (time: number): number | undefined => (Number.isFinite(time) ? time : undefined);
+    return { current: finite(this.lastFinite), emitted: finite(Math.min(this.emitted, this.lastFinite)) };
+  }
+
+  /** When the next processing-time timer may be due. */
+  get nextWakeUp(): number {
+    const waiting = this.ended || this.passedBarrier || this.blocked;
+    return (waiting ? undefined : this.keyed.timerQueues.processing?.nextTime) ?? Number.POSITIVE_INFINITY;
+  }
+
+  override resume(): void {
+    super.resume();
+    for (const channel of this.channels) channel.atBarrier = false;
+  }
+
+  run(deadline: number): boolean {
+    if (this.passedBarrier) return false;
+    const { scope } = this.keyed;
+    try {
+      return this.work(deadline);
+    } catch (error) {
+      const key = scope.key === undefined ? '' : `, key ${describeKey(scope.key)}`;
+      throw new StepError(`step "${this.name}"${key}`, error);
+    } finally {
+      scope.key = undefined;
+    }
+  }
+
+  private work(deadline: number): boolean {
+    if (this.emitted < this.watermark) {
+      if (this.blocked) return false;
+      this.fireEventTimers(deadline);
+      return true;
+    }
+    let worked =
+      !this.blocked && !this.ended && this.fire(this.keyed.timerQueues.processing, this.clock.now(), deadline) > 0;
+    const channels = this.restored.length > 0 ? this.restored : this.channels;
+    for (let tried = 0; tried < channels.length && this.emitted >= this.watermark; tried++) {
+      const channel = channels[this.turn++ % channels.length]!;
+      const batch = channel.head(this.atLeastOnce);
+      if (batch !== undefined && !this.blocked) worked = this.consume(channel, batch, deadline) || worked;
+      if (worked && performance.now() >= deadline) return true;
+    }
+    if (channels === this.restored) return this.forgetRestored() || worked;
+    if (this.emitted < this.watermark || !channels.every((channel) => channel.atBarrier)) return worked;
+    this.passBarrier();
+    return true;
+  }
+
+  private forgetRestored(): boolean {
+    if (this.restored.some((channel) => channel.head(true) !== undefined)) return false;
+    this.restored.length = 0;
+    return true;
+  }
+
+  private consume(channel: InputChannel, batch: Batch, deadline: number): boolean {
+    const { head, table } = this;
+    const { scope } = this.keyed;
+    const { kinds, values, times, keys } = batch;
+    const { port } = channel.edge;
+    const start = channel.position;
+    const end = head.ready?.(batch, start) ?? batch.length;
+    const { reads, misses } = table;
+    if (start === 0 && this.prefetching) this.keyed.prefetch(table, keys);
+    let at = start;
+    while (at < end) {
+      const kind = kinds[at]!;
+      const index = at++;
+      if (isRecord(kind)) {
+        const key = keys[index];
+        if (key === undefined) scope.key = undefined;
+        else scope.set(key);
+        this.recordsIn++;
+        head.push(values[index], times[index]!, kind, port, key);
+      } else {
+        this.take(channel.live, kind, times[index]!);
+        if (this.emitted < this.watermark && !this.fireEventTimers(deadline)) break;
+      }
+      if (at % STRIDE === 0 && this.mustPause(deadline)) break;
+    }
+    if (start === 0) this.prefetching = table.misses - misses > (table.reads - reads) * PREFETCH_MISS_RATE;
+    channel.position = at;
+    if (at === batch.length) channel.finishHead();
+    return at > start;
+  }
+
+  private take(channel: InputChannel, signal: Signal, time: number): void {
+    if (signal === 'watermark') channel.watermark = Math.max(channel.watermark, time);
+    else if (signal === 'idle' || signal === 'active') channel.idle = signal === 'idle';
+    else {
+      channel.loaded = true;
+      channel.ended ||= signal === 'end';
+      this.noteLoaded(channel.edge.port);
+    }
+    if (signal === 'active') this.setIdle(false);
+    this.advance();
+  }
+
+  private noteLoaded(port: number): void {
+    if (this.loadedPorts.has(port) || this.channels.some(({ edge, loaded }) => edge.port === port && !loaded)) return;
+    this.loadedPorts.add(port);
+    this.keyed.scope.key = undefined;
+    this.head.loaded?.(port);
+    if (this.channels.every((channel) => channel.loaded)) this.emitSignal('loaded');
+  }
+
+  /** Event time is the least over the active inputs or, when none is, the greatest over all. It never goes back. */
+  private advance(): void {
+    let least = Number.POSITIVE_INFINITY;
+    let greatest = Number.NEGATIVE_INFINITY;
+    let allEnded = true;
+    for (const { watermark, idle, ended } of this.channels) {
+      if (!idle && !ended && watermark < least) least = watermark;
+      if (watermark > greatest) greatest = watermark;
+      allEnded &&= ended;
+    }
+    const noneActive = least === Number.POSITIVE_INFINITY;
+    this.lastFinite = Math.max(this.lastFinite, noneActive ? greatest : least);
+    this.watermark = allEnded ? Number.POSITIVE_INFINITY : this.lastFinite;
+    if (this.emitted >= this.watermark && noneActive) this.setIdle(true);
+  }
+
+  /** Tells whether it got through all that are due, in which case the watermark has moved on downstream. */
+  private fireEventTimers(deadline: number): boolean {
+    const queue = this.keyed.timerQueues.event;
+    if (
+      queue !== undefined &&
+      queue.nextTime <= this.watermark &&
+      this.fire(queue, this.watermark, deadline) === PAUSED
+    ) {
+      return false;
+    }
+    this.keyed.scope.key = undefined;
+    this.emitWatermark(this.watermark);
+    if (this.watermark === Number.POSITIVE_INFINITY) this.emitSignal('end');
+    else if (this.channels.every(({ idle, ended }) => idle || ended)) this.setIdle(true);
+    return true;
+  }
+
+  /** How many steps it took, or `PAUSED`. */
+  private fire(queue: TimerQueue | undefined, until: number, deadline: number): number {
+    let fired = 0;
+    while (queue?.fireNext(until)) if (++fired % STRIDE === 0 && this.mustPause(deadline)) return PAUSED;
+    return fired;
+  }
+}

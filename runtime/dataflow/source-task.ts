@@ -1,0 +1,206 @@
+import { messageOf } from '../../api/errors.ts';
+import type { Logger, SourceBatch, SourceContext, SourceReader } from '../sdk/connector.ts';
+import type { Clock } from '../state/state-host.ts';
+import type { EventTime, SourceNode } from './graph.ts';
+import type { Output } from './operator.ts';
+import { SourceSplits, type Split, type SplitState } from './source-splits.ts';
+import { StepError } from './step-error.ts';
+import { STRIDE, Task } from './task.ts';
+
+const NONE_PAUSED: ReadonlySet<string> = new Set();
+
+export interface SourceHost {
+  readonly clock: Clock;
+  wake(): void;
+  fail(error: unknown): void;
+  /** The least watermark of any split with a backlog, in the whole job. */
+  slowestWatermark(): number;
+}
+
+/** Feeds one worker's share of a source into the steps fused behind it, and derives watermarks and barriers. */
+export class SourceTask extends Task {
+  readonly node: SourceNode;
+  output!: Output;
+  splits!: SourceSplits;
+  private reader!: SourceReader<unknown>;
+  recordsIn = 0;
+  /** A barrier is due at the next point where every position is known. */
+  barrierDue = false;
+  /** Ignore back-pressure on the way to that point. */
+  hurry = false;
+  private readonly host: SourceHost;
+  private batches: { batch: SourceBatch<unknown>; split: Split }[] = [];
+  private nextBatch = 0;
+  private nextRecord = 0;
+  private reading = false;
+  private hasRead = false;
+  /** No barrier goes out before the first read is processed, as that fixes where each split starts. */
+  private settled = false;
+  private exhausted = false;
+  private loaded = false;
+  private telling: Promise<void> | undefined;
+
+  constructor(node: SourceNode, host: SourceHost) {
+    super();
+    this.node = node;
+    this.host = host;
+  }
+
+  async open(
+    context: Omit<SourceContext, 'restored'>,
+    states: ReadonlyMap<string, SplitState> | undefined,
+  ): Promise<void> {
+    const restored = states && new Map(states.entries().map(([split, state]) => [split, state.position]));
+    this.splits = new SourceSplits(states ?? new Map(), this.node.eventTime);
+    this.reader = await StepError.around(`source "${this.node.name}"`, () =>
+      this.node.source.open({ ...context, restored }),
+    );
+  }
+
+  /** Tells the reader in the background, since that serves only outside observers. */
+  checkpointed(splits: ReturnType<SourceSplits['snapshot']>, log: Logger): void {
+    this.splits.dropForgotten(splits);
+    const positions = new Map(splits.flatMap(([split, state]) => (state ? [[split, state.position] as const] : [])));
+    this.telling ??= StepError.around(`source "${this.node.name}"`, () => this.reader.checkpointed?.(positions))
+      .catch((error: unknown) => log.warn(messageOf(error)))
+      .finally(() => {
+        this.telling = undefined;
+      });
+  }
+
+  async close(): Promise<void> {
+    await this.telling;
+    await this.reader.close?.();
+  }
+
+  /** Treats the input as ended once what has been read is processed. */
+  drain(): void {
+    this.exhausted = true;
+  }
+
+  override resume(): void {
+    super.resume();
+    this.barrierDue = false;
+    this.hurry = false;
+  }
+
+  run(deadline: number): boolean {
+    if (this.passedBarrier) return false;
+    if (this.barrierDue && this.canCut()) {
+      this.passBarrier();
+      return true;
+    }
+    const next = this.batches[this.nextBatch];
+    if (next !== undefined) {
+      if (this.mustPause(Number.POSITIVE_INFINITY)) return false;
+      this.feed(next.batch, next.split, deadline);
+      return true;
+    }
+    if (this.hasRead) {
+      this.endOfRead();
+      return true;
+    }
+    if (this.ended) return false;
+    if (this.exhausted) {
+      this.advance(Number.POSITIVE_INFINITY);
+      this.emitSignal('end');
+      return true;
+    }
+    if (!this.reading) this.read();
+    return false;
+  }
+
+  protected override mustPause(deadline: number): boolean {
+    return (this.blocked && !this.hurry) || performance.now() >= deadline;
+  }
+
+  private canCut(): boolean {
+    if (!this.settled && !this.ended) return false;
+    if (this.nextRecord === 0) return true;
+    const { batch, split } = this.batches[this.nextBatch]!;
+    if (batch.positionAfter === undefined) return false;
+    split.position = batch.positionAfter(this.nextRecord - 1);
+    return true;
+  }
+
+  private read(): void {
+    const maxDriftMs = this.node.eventTime?.maxDriftMs;
+    const paused =
+      maxDriftMs === undefined ? NONE_PAUSED : this.splits.aheadOf(this.host.slowestWatermark() + maxDriftMs);
+    this.reading = true;
+    this.reader.read(paused).then(
+      (batches) => this.accept(batches),
+      (error: unknown) => this.host.fail(new StepError(`source "${this.node.name}"`, error)),
+    );
+  }
+
+  private accept(batches: readonly SourceBatch<unknown>[] | undefined): void {
+    this.reading = false;
+    if (this.exhausted) return;
+    const now = this.host.clock.now();
+    this.exhausted = batches === undefined;
+    this.batches = (batches ?? []).map((batch) => ({ batch, split: this.splits.announce(batch, now) }));
+    this.nextBatch = 0;
+    this.hasRead = batches !== undefined;
+    this.host.wake();
+  }
+
+  private feed(batch: SourceBatch<unknown>, split: Split, deadline: number): void {
+    const { records } = batch;
+    const { output } = this;
+    const { eventTime } = this.node;
+    const start = this.nextRecord;
+    const others = eventTime === undefined ? 0 : this.splits.least(this.host.clock.now(), split);
+    if (records.length > 0) this.setIdle(eventTime === undefined);
+    let at = start;
+    try {
+      while (at < records.length) {
+        if (eventTime === undefined) output.push(records[at], Number.NaN, batch.kinds?.[at] ?? '+I');
+        else this.pushTimed(batch, at, split, eventTime, others);
+        if (++at % STRIDE === 0 && this.mustPause(deadline)) break;
+      }
+    } catch (error) {
+      const record = batch.locate?.(at) ?? `split ${batch.split}`;
+      throw new StepError(`while processing ${record} from source "${this.node.name}"`, error);
+    }
+    this.recordsIn += at - start;
+    this.nextRecord = at;
+    if (at < records.length) return;
+    this.splits.processed(batch, split, this.host.clock.now());
+    this.nextRecord = 0;
+    this.nextBatch++;
+  }
+
+  /** The watermark follows each record, so what counts as late does not depend on batches or timing. */
+  private pushTimed(batch: SourceBatch<unknown>, at: number, split: Split, eventTime: EventTime, others: number): void {
+    const record = batch.records[at];
+    const timestamp = eventTime.timestampOf(record);
+    const watermark = eventTime.watermarkAfter(record, timestamp);
+    this.output.push(record, timestamp, batch.kinds?.[at] ?? '+I');
+    if (watermark === undefined || watermark <= split.watermark) return;
+    split.watermark = watermark;
+    this.advance(Math.min(watermark, others));
+  }
+
+  private endOfRead(): void {
+    const { splits } = this;
+    this.settled = true;
+    this.hasRead = false;
+    // A source without event time counts as idle, so that it does not hold back a stream that it is connected to.
+    const least = this.node.eventTime === undefined ? Number.POSITIVE_INFINITY : splits.least(this.host.clock.now());
+    const noneActive = least === Number.POSITIVE_INFINITY;
+    if (!noneActive) this.setIdle(false);
+    this.advance(noneActive ? splits.greatest : least);
+    this.setIdle(noneActive);
+    if (!this.loaded && splits.allCaughtUp) {
+      this.loaded = true;
+      this.emitSignal('loaded');
+    }
+  }
+
+  private advance(watermark: number): void {
+    if (watermark <= this.watermark) return;
+    this.watermark = watermark;
+    this.emitWatermark(watermark);
+  }
+}

@@ -1,0 +1,80 @@
+import type { Signal } from './batch.ts';
+import type { Operator } from './operator.ts';
+
+/** Where a task's records leave it: an edge to another task, or a sink. */
+export interface Exit {
+  /** While it is, the task takes no more input. */
+  readonly blocked: boolean;
+  watermark?(time: number): void;
+  signal?(signal: Exclude<Signal, 'watermark'>): void;
+  barrier?(): void;
+  /** Called whenever the task pauses, so that nothing waits for a batch to fill. */
+  flush(): void;
+}
+
+/** A task looks at the clock and at its exits after this many records or timers. */
+export const STRIDE = 16;
+
+/** A source or an input queue, together with the steps that are fused behind it. */
+export abstract class Task {
+  /** Of the task's input. */
+  watermark = Number.NEGATIVE_INFINITY;
+  /** Whether the current checkpoint's barrier has gone out. If so, the task waits for `resume`. */
+  passedBarrier = false;
+  ended = false;
+  /** Upstream ones first. */
+  readonly operators: Operator[] = [];
+  readonly exits: Exit[] = [];
+  /** The watermark that has gone downstream. */
+  protected emitted = Number.NEGATIVE_INFINITY;
+  private idle = false;
+
+  /** Works until the deadline (in `performance.now()` time) at the latest, and tells whether it did anything. */
+  abstract run(deadline: number): boolean;
+
+  get blocked(): boolean {
+    for (const exit of this.exits) if (exit.blocked) return true;
+    return false;
+  }
+
+  flush(): void {
+    for (const exit of this.exits) exit.flush();
+  }
+
+  resume(): void {
+    this.passedBarrier = false;
+  }
+
+  passBarrier(): void {
+    this.release();
+    for (const exit of this.exits) exit.barrier?.();
+    this.passedBarrier = true;
+  }
+
+  protected mustPause(deadline: number): boolean {
+    return this.blocked || performance.now() >= deadline;
+  }
+
+  protected emitWatermark(time: number): void {
+    this.emitted = time;
+    for (const operator of this.operators) operator.watermark?.(time);
+    // The end of input has its own signal: an infinite watermark would overrule inputs that are merely idle.
+    if (time !== Number.POSITIVE_INFINITY) for (const exit of this.exits) exit.watermark?.(time);
+  }
+
+  protected setIdle(idle: boolean): void {
+    if (idle === this.idle) return;
+    this.idle = idle;
+    this.emitSignal(idle ? 'idle' : 'active');
+  }
+
+  protected emitSignal(signal: Exclude<Signal, 'watermark'>): void {
+    this.release();
+    for (const exit of this.exits) exit.signal?.(signal);
+    if (signal === 'end') this.ended = true;
+  }
+
+  private release(): void {
+    for (const operator of this.operators) operator.release?.();
+  }
+}

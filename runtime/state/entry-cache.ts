@@ -1,0 +1,255 @@
+import { type ByteSource, copyBytes } from '../codec/bytes.ts';
+import { CollectionChains } from './collection-chains.ts';
+import {
+  ABSENT,
+  CHAIN_HEAD,
+  DEAD,
+  DIRTY,
+  FRESH,
+  LINKED,
+  NOT_STORED,
+  REFERENCED,
+  UNLOGGED,
+  UNLOGGED_EVEN,
+} from './entry-flags.ts';
+import {
+  EntryPages,
+  FIRST_OFFSET,
+  KEY,
+  LINK,
+  MOST_BYTES,
+  NOWHERE,
+  offsetOf,
+  type Page,
+  SIZE,
+  VALUE_LENGTH,
+} from './entry-pages.ts';
+import type { RocksStore } from './rocks-store.ts';
+import { DELETED, type EntryVisitor, type SegmentWriter } from './segment.ts';
+
+/** Work that is done a page at a time, so that its caller can let records through in between. */
+export type Gradual = Generator<void, void, void>;
+
+/** Garbage up to this many pages is not worth reclaiming. */
+const SLACK_PAGES = 16;
+
+/** Keeps the cache within its budget, and carries changes on from it to the changelog and to RocksDB. */
+export class EntryCache {
+  readonly pages: EntryPages;
+  readonly chains: CollectionChains;
+  /** True while the cache holds all that there is, so that a miss needs no read. */
+  complete: boolean;
+  /** The marks of changes since the last barrier and of those before it. */
+  current = UNLOGGED_EVEN;
+  sealing = UNLOGGED ^ UNLOGGED_EVEN;
+  presentEntries = 0;
+  dirtyEntries = 0;
+  private presentBytes = 0;
+  private readonly budgetBytes: number;
+  private readonly store: RocksStore | undefined;
+  private log: SegmentWriter | undefined;
+  private sealingLog: SegmentWriter | undefined;
+  /** Walks in progress. Each gets to see a page that leaves before the walk has reached it. */
+  private readonly walks = new Set<(page: Page) => void>();
+
+  constructor(budgetBytes: number, store: RocksStore | undefined, complete: boolean) {
+    this.budgetBytes = Math.min(budgetBytes, MOST_BYTES);
+    this.pages = new EntryPages(this.budgetBytes);
+    this.chains = new CollectionChains(this.pages);
+    this.store = store;
+    this.complete = complete;
+  }
+
+  /**
+   * Gives the key at `slot` these flags and a value of `valueLength` bytes, which the caller then copies to the entry at
+   * the returned address. The old value is lost.
+   */
+  place(slot: number, key: ByteSource, start: number, length: number, valueLength: number, flags: number): number {
+    const { pages } = this;
+    let address = pages.addressAt(slot);
+    let room = valueLength;
+    if (address !== NOWHERE) {
+      const page = pages.pageOf(address);
+      const offset = offsetOf(address);
+      const old = page.flags(offset);
+      const size = page.field(offset, SIZE);
+      this.count(old, size, -1);
+      if (KEY + length + valueLength <= size && (old & LINKED || flags & ABSENT)) {
+        page.setFlags(offset, (flags & ~LINKED) | (old & LINKED));
+        page.setField(offset, VALUE_LENGTH, valueLength);
+        this.count(flags, size, 1);
+        return address;
+      }
+      page.setFlags(offset, DEAD);
+      // A value that has grown once tends to grow again.
+      if ((old & ABSENT) === 0) room += valueLength >> 2;
+    }
+    address = pages.append(slot, key, start, length, room);
+    const page = pages.pageOf(address);
+    const offset = offsetOf(address);
+    page.setFlags(offset, flags & ~LINKED);
+    page.setField(offset, VALUE_LENGTH, valueLength);
+    this.count(flags, page.field(offset, SIZE), 1);
+    if ((flags & ABSENT) === 0) this.chains.link(address);
+    return address;
+  }
+
+  /** Evicts or compacts after the cache has grown. It moves entries, so it runs only between operations. */
+  makeRoom(): void {
+    const { pages } = this;
+    for (let round = 0; round < 2; round++) {
+      if (pages.pageBytes > 2 * this.presentBytes + SLACK_PAGES * pages.pageSize) this.retireOldest(true);
+    }
+    if (this.store !== undefined) {
+      while (pages.bytes > this.budgetBytes && pages.oldest < pages.newest) this.retireOldest(false);
+    } else if (this.presentBytes > this.budgetBytes) {
+      throw new RangeError(
+        `the state has outgrown the ${Math.round(this.budgetBytes / 2 ** 20)} MiB that the hashmap backend has in ` +
+          'this worker: set spec.state.backend to rocksdb, or give the job more memory',
+      );
+    }
+    pages.grown = false;
+  }
+
+  /**
+   * Sends later changes to `next`, at once. The result logs the earlier ones to the previous segment, and must be run to
+   * its end before the next call.
+   */
+  rollLog(next: SegmentWriter): Gradual {
+    this.sealingLog = this.log;
+    this.log = next;
+    [this.current, this.sealing] = [this.sealing, this.current];
+    return this.walk((page) => {
+      if ((page.marks & this.sealing) === 0) return;
+      for (let offset = FIRST_OFFSET; offset < page.used; offset += page.field(offset, SIZE)) {
+        if (page.flags(offset) & this.sealing) this.logEntry(page, offset);
+      }
+      page.marks &= ~this.sealing;
+    });
+  }
+
+  /** Writes an unlogged entry to the segment that its change belongs to, and gives its new flags. */
+  logEntry(page: Page, offset: number): number {
+    const flags = page.flags(offset);
+    const log = flags & this.sealing ? this.sealingLog : this.log;
+    log?.add(page, offset + KEY, page.keyLength(offset), flags & ABSENT ? DELETED : page.field(offset, VALUE_LENGTH));
+    page.setFlags(offset, flags & ~(UNLOGGED | FRESH));
+    return page.flags(offset);
+  }
+
+  /** Writes to RocksDB every entry that is dirty now and does not change meanwhile. */
+  drain(): Gradual {
+    return this.walk((page) => {
+      if (page.marks & DIRTY) this.writeBack(page, this.offsetsWith(page, DIRTY));
+      page.marks &= ~DIRTY;
+    });
+  }
+
+  /** Visits every entry that is present now and does not change meanwhile. The visitor must leave the table alone. */
+  visitPresent(visit: EntryVisitor): Gradual {
+    return this.walk((page) => {
+      for (let offset = FIRST_OFFSET; offset < page.used; offset += page.field(offset, SIZE)) {
+        const flags = page.flags(offset);
+        if (flags & (DEAD | ABSENT)) continue;
+        // The visitor may store the value, after which its delete must be logged.
+        page.setFlags(offset, flags & ~FRESH);
+        visit(page, offset + KEY, page.keyLength(offset), page.field(offset, VALUE_LENGTH));
+      }
+    });
+  }
+
+  private *walk(visit: (page: Page) => void): Gradual {
+    const { pages } = this;
+    const last = pages.newest;
+    let next = pages.oldest;
+    const beforeLeaving = (page: Page): void => {
+      if (page.sequence !== next || next > last) return;
+      next++;
+      visit(page);
+    };
+    this.walks.add(beforeLeaving);
+    try {
+      while (next <= last) {
+        visit(pages.pageAt(next++));
+        yield;
+      }
+    } finally {
+      this.walks.delete(beforeLeaving);
+    }
+  }
+
+  private retireOldest(keepAll: boolean): void {
+    const { pages } = this;
+    pages.retireOldest((page) => {
+      for (const walk of this.walks) walk(page);
+      const dirty: number[] = [];
+      for (let offset = FIRST_OFFSET; offset < page.used; offset += page.field(offset, SIZE)) {
+        const flags = page.flags(offset);
+        if (flags & DEAD) continue;
+        const slot = pages.slotOf(page, offset + KEY, page.keyLength(offset));
+        if (flags & CHAIN_HEAD && pages.isLive(page.field(offset, LINK))) this.moveHead(slot, page, offset);
+        else if ((flags & ABSENT) === 0 && (keepAll || flags & REFERENCED)) this.move(slot, page, offset, keepAll);
+        else {
+          pages.unindex(slot);
+          if (flags & UNLOGGED) this.logEntry(page, offset);
+          if (flags & DIRTY) dirty.push(offset);
+          if ((flags & ABSENT) === 0) this.complete = false;
+          this.count(flags & ~DIRTY, page.field(offset, SIZE), -1);
+        }
+      }
+      this.writeBack(page, dirty);
+    });
+  }
+
+  private move(slot: number, page: Page, offset: number, keepReferenced: boolean): void {
+    const { pages } = this;
+    const flags = page.flags(offset);
+    const keyLength = page.keyLength(offset);
+    const valueLength = page.field(offset, VALUE_LENGTH);
+    const address = pages.append(slot, page, offset + KEY, keyLength, valueLength);
+    const target = pages.pageOf(address);
+    const at = offsetOf(address);
+    target.setFlags(at, keepReferenced ? flags : flags & ~REFERENCED);
+    target.setField(at, VALUE_LENGTH, valueLength);
+    copyBytes(page, offset + KEY + keyLength, valueLength, target, at + KEY + keyLength);
+    this.presentBytes += target.field(at, SIZE) - page.field(offset, SIZE);
+    this.chains.link(address);
+  }
+
+  private moveHead(slot: number, page: Page, offset: number): void {
+    const address = this.pages.append(slot, page, offset + KEY, page.keyLength(offset), 0);
+    const target = this.pages.pageOf(address);
+    target.setFlags(offsetOf(address), page.flags(offset));
+    target.setField(offsetOf(address), LINK, page.field(offset, LINK));
+  }
+
+  private offsetsWith(page: Page, flag: number): number[] {
+    const offsets: number[] = [];
+    for (let offset = FIRST_OFFSET; offset < page.used; offset += page.field(offset, SIZE)) {
+      if (page.flags(offset) & flag) offsets.push(offset);
+    }
+    return offsets;
+  }
+
+  /** In key order, which RocksDB's memtable takes fastest. */
+  private writeBack(page: Page, offsets: number[]): void {
+    const { store } = this;
+    if (store === undefined) return;
+    for (const offset of offsets.sort((a, b) => page.compare(a, b))) {
+      const flags = page.flags(offset);
+      const valueStart = offset + KEY + page.keyLength(offset);
+      const key = page.bytes.subarray(offset + KEY, valueStart);
+      if (flags & ABSENT) store.remove(key);
+      else store.put(key, page.bytes.subarray(valueStart, valueStart + page.field(offset, VALUE_LENGTH)));
+      page.setFlags(offset, (flags & ~(DIRTY | FRESH | NOT_STORED)) | (flags & ABSENT ? NOT_STORED : 0));
+      this.dirtyEntries--;
+    }
+  }
+
+  private count(flags: number, size: number, sign: number): void {
+    if (flags & DIRTY) this.dirtyEntries += sign;
+    if (flags & ABSENT) return;
+    this.presentEntries += sign;
+    this.presentBytes += sign * size;
+  }
+}

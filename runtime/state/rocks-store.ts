@@ -1,0 +1,74 @@
+import { RocksDatabase } from '@harperfast/rocksdb-js';
+
+export interface RocksOptions {
+  blockCacheBytes: number;
+  memtableBytes: number;
+}
+
+export interface StoredEntry {
+  key: Buffer;
+  value: Buffer;
+}
+
+const MEMTABLES = 3;
+
+/** RocksDB as the table needs it: bytes to bytes, one writer, and no write-ahead log, since checkpoints are the log. */
+export class RocksStore {
+  private readonly db: RocksDatabase;
+
+  constructor(directory: string, options: RocksOptions) {
+    RocksDatabase.config({ blockCacheSize: options.blockCacheBytes });
+    this.db = RocksDatabase.open(directory, {
+      disableWAL: true,
+      encoding: 'binary',
+      keyEncoding: 'binary',
+      writeBufferSize: Math.floor(options.memtableBytes / MEMTABLES),
+      maxWriteBufferNumber: MEMTABLES,
+      maxWriteBufferSizeToMaintain: 0,
+      parallelismThreads: 2,
+      bloomFilterBitsPerKey: 10,
+      compression: 'lz4',
+    });
+  }
+
+  /** The result is valid until the next read. */
+  get(key: Buffer): Buffer | undefined {
+    const shared = this.db.getBinaryFastSync(key) as (Buffer & { end?: number }) | undefined;
+    return shared?.subarray(0, shared.end);
+  }
+
+  getMany(keys: Buffer[]): (Buffer | undefined)[] {
+    return this.db.getManyBinarySync(keys);
+  }
+
+  put(key: Buffer, value: Buffer): void {
+    this.db.putSync(key, value);
+  }
+
+  remove(key: Buffer): void {
+    this.db.removeSync(key);
+  }
+
+  /** The entries from `start` up to, but without, `end`, in key order and as they were when the scan began. */
+  scan(start: Buffer, end: Buffer, fillCache: boolean): Iterable<StoredEntry> {
+    return this.db.getRange({ start, end, fillCache });
+  }
+
+  get estimatedKeys(): number {
+    return this.db.getEstimatedKeyCount();
+  }
+
+  /** Hard-links a consistent copy into a folder that does not exist yet. Writes may go on meanwhile. */
+  snapshot(directory: string): Promise<void> {
+    return this.db.createCheckpoint(directory);
+  }
+
+  /** Rewrites the files without what has been deleted. */
+  compact(): Promise<void> {
+    return this.db.compact({ bottommost: true });
+  }
+
+  close(): void {
+    this.db.close();
+  }
+}

@@ -1,0 +1,145 @@
+import { ByteReader, type ByteSource, ByteWriter, copyBytes } from '../codec/bytes.ts';
+import { EntryCache } from './entry-cache.ts';
+import { ABSENT, DIRTY, FRESH, NOT_STORED, READ_AHEAD, REFERENCED, UNLOGGED } from './entry-flags.ts';
+import { AFTER_ALL_KEYS } from './entry-key.ts';
+import { KEY, NOWHERE, offsetOf, VALUE_LENGTH } from './entry-pages.ts';
+import type { RocksStore } from './rocks-store.ts';
+import { DELETED } from './segment.ts';
+
+/** Listing a collection caches this many of its stored members, as they are likely to be read next. */
+const MEMBERS_READ_AHEAD = 512;
+const KNOWN_ABSENT = ABSENT | NOT_STORED;
+
+/**
+ * All keyed state of one worker, from encoded keys to encoded values: a write-back cache over RocksDB or, for the
+ * `hashmap` backend, over nothing. A key is the whole content of the writer that is passed in.
+ */
+export class StateTable {
+  readonly cache: EntryCache;
+  readonly store: RocksStore | undefined;
+  reads = 0;
+  writes = 0;
+  /** Reads that had to ask RocksDB. */
+  misses = 0;
+  private readonly found = new ByteReader();
+  private readonly scratch = new ByteWriter();
+
+  constructor(cacheBytes: number, store?: RocksStore, storeIsEmpty = true) {
+    this.cache = new EntryCache(cacheBytes, store, storeIsEmpty);
+    this.store = store;
+  }
+
+  /** The value, which stays readable until the next call on this table. */
+  get(key: ByteWriter): ByteReader | undefined {
+    const { cache } = this;
+    const { pages } = cache;
+    if (pages.grown) cache.makeRoom();
+    this.reads++;
+    const slot = pages.slotOf(key, 0, key.length);
+    let address = pages.addressAt(slot);
+    if (address === NOWHERE) {
+      if (cache.complete) return undefined;
+      this.misses++;
+      address = this.admit(slot, key, key.length, this.store?.get(key.written()));
+    }
+    const page = pages.pageOf(address);
+    const offset = offsetOf(address);
+    const flags = page.flags(offset);
+    if ((flags & REFERENCED) === 0)
+      page.setFlags(offset, flags & READ_AHEAD ? flags & ~READ_AHEAD : flags | REFERENCED);
+    if (flags & ABSENT) return undefined;
+    return this.found.pointAt(page, offset + KEY + key.length, page.field(offset, VALUE_LENGTH));
+  }
+
+  put(key: ByteWriter, value: ByteWriter): void {
+    this.writes++;
+    this.write(key, 0, key.length, value, 0, value.length, this.cache.current);
+  }
+
+  remove(key: ByteWriter): void {
+    this.write(key, 0, key.length, key, 0, DELETED, this.cache.current);
+  }
+
+  /** Applies an entry of a restored checkpoint, which need not be logged again. */
+  replay(source: ByteSource, keyStart: number, keyLength: number, valueLength: number): void {
+    this.write(source, keyStart, keyLength, source, keyStart + keyLength, valueLength, 0);
+  }
+
+  isCached(key: ByteSource, length: number): boolean {
+    const { pages } = this.cache;
+    return pages.addressAt(pages.slotOf(key, 0, length)) !== NOWHERE;
+  }
+
+  /** Brings keys that are not cached into the cache, with one call to RocksDB. */
+  prefetch(keys: Buffer[]): void {
+    const { cache, scratch } = this;
+    if (cache.pages.grown) cache.makeRoom();
+    this.misses += keys.length;
+    this.store?.getMany(keys).forEach((value, i) => {
+      scratch.length = 0;
+      scratch.append(keys[i]!);
+      const slot = cache.pages.slotOf(scratch, 0, scratch.length);
+      if (cache.pages.addressAt(slot) === NOWHERE) this.admit(slot, scratch, scratch.length, value);
+    });
+  }
+
+  /** The paths of a collection's members in key order, as Latin-1 text. With a limit, which ones is unspecified. */
+  members(prefix: ByteWriter, limit = Number.POSITIVE_INFINITY): string[] {
+    const { cache, scratch } = this;
+    if (cache.pages.grown) cache.makeRoom();
+    const paths = cache.chains.paths(prefix, limit).reverse();
+    if (cache.complete || this.store === undefined || paths.length >= limit) return paths.sort();
+    this.misses++;
+    const start = Buffer.concat([prefix.written(), Buffer.of(0)]);
+    const end = Buffer.concat([prefix.written(), Buffer.of(AFTER_ALL_KEYS)]);
+    for (const { key, value } of this.store.scan(start, end, true)) {
+      scratch.length = 0;
+      scratch.append(key);
+      const slot = cache.pages.slotOf(scratch, 0, key.length);
+      if (cache.pages.addressAt(slot) !== NOWHERE) continue;
+      if (paths.length < MEMBERS_READ_AHEAD) this.admit(slot, scratch, key.length, value);
+      if (paths.push(key.toString('latin1', prefix.length)) >= limit) break;
+    }
+    return paths.sort();
+  }
+
+  private admit(slot: number, key: ByteSource, length: number, value: Buffer | undefined): number {
+    const address = this.cache.place(slot, key, 0, length, value?.length ?? 0, READ_AHEAD | (value ? 0 : KNOWN_ABSENT));
+    if (value) this.cache.pages.pageOf(address).bytes.set(value, offsetOf(address) + KEY + length);
+    return address;
+  }
+
+  private write(
+    key: ByteSource,
+    keyStart: number,
+    keyLength: number,
+    value: ByteSource,
+    valueStart: number,
+    valueLength: number,
+    unlogged: number,
+  ): void {
+    const { cache } = this;
+    const { pages } = cache;
+    if (pages.grown) cache.makeRoom();
+    const slot = pages.slotOf(key, keyStart, keyLength);
+    const existing = pages.addressAt(slot);
+    let flags = cache.complete ? KNOWN_ABSENT : 0;
+    if (existing !== NOWHERE) {
+      const page = pages.pageOf(existing);
+      flags = page.flags(offsetOf(existing));
+      // The checkpoint being written still needs the value that is about to be replaced.
+      if (flags & cache.sealing) flags = cache.logEntry(page, offsetOf(existing));
+    }
+    if (valueLength === DELETED) {
+      if (flags & ABSENT) return;
+      flags = flags & NOT_STORED ? flags & ~DIRTY : flags | DIRTY;
+      flags = flags & FRESH ? flags & ~UNLOGGED : flags | unlogged;
+      cache.place(slot, key, keyStart, keyLength, 0, flags | ABSENT);
+      return;
+    }
+    if (unlogged !== 0 && (flags & (KNOWN_ABSENT | UNLOGGED)) === KNOWN_ABSENT) flags |= FRESH;
+    flags = (flags & ~ABSENT) | unlogged | (this.store === undefined ? 0 : DIRTY);
+    const address = cache.place(slot, key, keyStart, keyLength, valueLength, flags);
+    copyBytes(value, valueStart, valueLength, pages.pageOf(address), offsetOf(address) + KEY + keyLength);
+  }
+}

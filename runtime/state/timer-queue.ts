@@ -1,0 +1,165 @@
+import { ByteReader, type ByteSource, ByteWriter, viewOf } from '../codec/bytes.ts';
+import { type Key, readKey, writeKey } from '../codec/key-codec.ts';
+import type { StateDeclaration, StateDescriptor } from './descriptors.ts';
+import { KEY_OFFSET, stateIdAt, statePrefix } from './entry-key.ts';
+import { EntryHeader, writeHeader } from './entry-value.ts';
+import type { KeyScope } from './key-scope.ts';
+import type { DeclaredState, StateBinding } from './state-host.ts';
+import { TimerHeap } from './timer-heap.ts';
+
+/** Called with the timer's key as the current key. */
+export type TimerCallback = (time: number, namespace: Key | undefined) => void;
+
+const ROWS_PER_SCAN = 256;
+const header = new EntryHeader();
+const reader = new ByteReader();
+const value = new ByteWriter();
+
+/**
+ * The timers of one step and time domain. Each is a state entry, so it is deduplicated, checkpointed and spilled like
+ * any other. A heap of bounded size holds the earliest, and is filled again from the table when it runs out.
+ */
+export class TimerQueue implements DeclaredState {
+  readonly declaration: StateDeclaration;
+  private readonly scope: KeyScope;
+  private readonly callback: TimerCallback;
+  private readonly heap = new TimerHeap();
+  private readonly entry = new ByteWriter();
+  /** Every timer before this time is on the heap. The heap may also hold deleted timers, which firing skips. */
+  private horizon = Number.NEGATIVE_INFINITY;
+  private deletedOnHeap = 0;
+  private id = 0;
+  private binding!: StateBinding;
+
+  constructor(scope: KeyScope, uid: string, name: string, callback: TimerCallback) {
+    this.declaration = { uid, name, kind: 'timers', version: 0, migrates: false };
+    this.scope = scope;
+    this.callback = callback;
+  }
+
+  bind(descriptor: StateDescriptor, binding: StateBinding): void {
+    this.id = descriptor.id;
+    this.binding = binding;
+    this.scope.assign(binding.keyGroups, binding.range);
+    this.refill();
+  }
+
+  /** No timer is earlier than this. */
+  get nextTime(): number {
+    return Math.min(this.heap.earliest, this.horizon);
+  }
+
+  add(time: number, namespace?: Key): void {
+    const { table } = this.binding;
+    const exactNamespace = this.encode(time, namespace);
+    if (time < this.horizon && table.get(this.entry) !== undefined) return;
+    writeHeader(
+      value,
+      Number.NaN,
+      0,
+      this.scope.exact ? undefined : this.scope.key,
+      exactNamespace ? undefined : namespace,
+    );
+    table.put(this.entry, value);
+    this.offer(time, this.entry, 0, this.entry.length);
+  }
+
+  remove(time: number, namespace?: Key): void {
+    this.encode(time, namespace);
+    this.binding.table.remove(this.entry);
+    if (time < this.horizon && ++this.deletedOnHeap > 1024 + this.heap.size / 2) this.forgetDeleted();
+  }
+
+  /** Takes one step towards firing the timers up to `time`, and tells whether there was one to take. */
+  fireNext(until: number): boolean {
+    const time = this.nextTime;
+    if (time > until || time === Number.POSITIVE_INFINITY) return false;
+    if (this.heap.earliest > time) {
+      this.refill();
+      return true;
+    }
+    const { entry } = this;
+    const stored = this.lookUp(this.heap.pop());
+    if (stored === undefined) return true;
+    const { key, path } = header.read(stored);
+    this.binding.table.remove(entry);
+    readKey(reader.pointAt(entry, KEY_OFFSET, entry.length - KEY_OFFSET));
+    const decodedKey = readKey(reader);
+    const namespace = path ?? (reader.position < reader.end ? readKey(reader) : undefined);
+    this.scope.set(key ?? decodedKey!);
+    this.callback(time, namespace);
+    return true;
+  }
+
+  private encode(time: number, namespace: Key | undefined): boolean {
+    if (!(Math.abs(time) <= Number.MAX_SAFE_INTEGER) || typeof time !== 'number') {
+      throw new TypeError(`a timer's time must be a number of milliseconds, and not ${String(time)}`);
+    }
+    const { entry } = this;
+    const current = this.scope.entryOf(this.id);
+    entry.length = 0;
+    entry.copy(current, 0, KEY_OFFSET);
+    writeKey(entry, time);
+    entry.copy(current, KEY_OFFSET, current.length - KEY_OFFSET);
+    return namespace === undefined || writeKey(entry, namespace);
+  }
+
+  private lookUp(text: string): ByteReader | undefined {
+    this.entry.length = 0;
+    this.entry.latin1(text);
+    return this.binding.table.get(this.entry);
+  }
+
+  private offer(time: number, source: ByteSource, start: number, length: number): void {
+    if (time >= this.horizon) return;
+    this.heap.push(time, source.bytes.toString('latin1', start, start + length));
+    if (this.heap.size > this.binding.timersInMemory) this.horizon = this.heap.halve();
+  }
+
+  private forgetDeleted(): void {
+    const seen = new Set<string>();
+    this.heap.retain((_time, text) => seen.size < seen.add(text).size && this.lookUp(text) !== undefined);
+    this.deletedOnHeap = 0;
+  }
+
+  private refill(): void {
+    const { table } = this.binding;
+    const floor = this.horizon;
+    this.heap.clear();
+    this.deletedOnHeap = 0;
+    this.horizon = Number.POSITIVE_INFINITY;
+    const cached = table.cache.visitPresent((page, start, length) => {
+      if (stateIdAt(page, start) === this.id) this.offer(timeAt(page, start, length), page, start, length);
+    });
+    while (!cached.next().done);
+    if (!table.cache.complete) this.refillFromStore(floor);
+  }
+
+  /** Merges the key groups by time, from `floor` on: seeking past the timers that have fired is what keeps it quick. */
+  private refillFromStore(floor: number): void {
+    const { table, range } = this.binding;
+    const from = new ByteWriter();
+    writeKey(from, floor);
+    const cursors = new TimerHeap();
+    for (let group = range.from; group < range.to; group++) {
+      cursors.push(floor, Buffer.concat([statePrefix(group, this.id), from.written()]).toString('latin1'));
+    }
+    while (cursors.earliest < this.horizon) {
+      const start = Buffer.from(cursors.pop(), 'latin1');
+      let rows = 0;
+      for (const { key } of table.store!.scan(start, statePrefix(start.readUInt16BE(), this.id + 1), false)) {
+        const source = { bytes: key, view: viewOf(key) };
+        const time = timeAt(source, 0, key.length);
+        if (++rows > ROWS_PER_SCAN) {
+          cursors.push(time, key.toString('latin1'));
+          break;
+        }
+        if (!table.isCached(source, key.length)) this.offer(time, source, 0, key.length);
+      }
+    }
+  }
+}
+
+function timeAt(entry: ByteSource, start: number, length: number): number {
+  return readKey(reader.pointAt(entry, start + KEY_OFFSET, length - KEY_OFFSET)) as number;
+}

@@ -1,0 +1,46 @@
+/** The main process of a job's pod. It keeps the pod's workers running and, in pod 0, hosts the coordinator. */
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { JOB_PATHS } from '../../api/job-control.ts';
+import type { PodListening } from '../../api/revision.ts';
+import { prepareCode } from '../code/prepare.ts';
+import { readPodEnvironment } from './pod-environment.ts';
+import { Reporter } from './reporting.ts';
+import { codeFolder } from './volume.ts';
+import { WorkerKeeper } from './worker-keeper.ts';
+
+const pod = readPodEnvironment(process.env);
+const { revision, assignment, secrets } = pod;
+const log = new Reporter(`pod ${assignment.podIndex}`, secrets);
+
+/** Prepared once, so that every worker this pod ever starts runs the same code. */
+let prepared: Promise<string> | undefined;
+function codeFile(): Promise<string> {
+  prepared ??= prepareCode(revision.code, revision.storage, codeFolder(assignment)).catch((error: unknown) => {
+    prepared = undefined;
+    throw error;
+  });
+  return prepared;
+}
+
+const keepers = assignment.workers.map((index) => new WorkerKeeper(index, pod, log, codeFile));
+process.on('exit', () => {
+  for (const keeper of keepers) keeper.kill();
+});
+// Ending at once loses nothing. A pod with a parent leaves signals to it, since that first stops the job in order.
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.connected || process.exit(0));
+process.on('disconnect', () => process.exit(0));
+
+const server = createServer();
+if (assignment.podIndex === 0) {
+  const { serveCoordinator } = await import('../coordinator/http-api.ts');
+  await serveCoordinator(server, pod);
+} else {
+  server.on('request', (request, response) => response.writeHead(request.url === JOB_PATHS.health ? 200 : 404).end());
+}
+await once(server.listen(assignment.listen), 'listening');
+const { port } = server.address() as AddressInfo;
+process.send?.({ port } satisfies PodListening);
+const coordinator = assignment.podIndex === 0 ? `http://127.0.0.1:${port}` : assignment.coordinator!;
+await Promise.all(keepers.map((keeper) => keeper.run(coordinator)));

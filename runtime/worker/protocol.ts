@@ -1,0 +1,115 @@
+/** The calls between the coordinator and a worker. They travel as JSON, through the worker's supervisor. */
+import { type BirpcReturn, createBirpc } from 'birpc';
+import type { Checkpoint, StoredTransaction, WorkerPart } from '../checkpoint/manifest.ts';
+import type { StepMetric } from '../dataflow/assembly.ts';
+import type { SplitState } from '../dataflow/source-splits.ts';
+import type { PeerAddress } from '../exchange/peers.ts';
+import type { EpochShape, Json } from '../sdk/connector.ts';
+import type { CatalogChange, StateDeclaration } from '../state/descriptors.ts';
+
+/** What a worker's copy of the job's code has built. */
+export interface JobDescription {
+  sources: { uid: string; kind: string }[];
+  sinks: { uid: string; kind: string }[];
+  /** The ids of the steps that have queues, and so can take in-flight records. */
+  queued: string[];
+  states: StateDeclaration[];
+}
+
+export interface WorkerHello {
+  pid: number;
+  address: PeerAddress;
+  description: JobDescription;
+}
+
+export interface EpochStart extends EpochShape, CatalogChange {
+  jobId: string;
+  keyGroups: number;
+  addresses: PeerAddress[];
+  /** The state to restore. Its `transactions` are those that may not be committed yet. */
+  checkpoint?: Checkpoint;
+  /** The earlier epochs whose open transactions are to be discarded. */
+  abandoned: EpochShape[];
+}
+
+export interface CheckpointAnswer {
+  part: WorkerPart;
+  splits: [uid: string, changes: [split: string, state: SplitState | null][]][];
+  transactions: StoredTransaction[];
+  /** The objects that this worker may name in a later checkpoint. */
+  held: string[];
+  uploadedBytes: number;
+  alignmentMs: number;
+}
+
+export interface WorkerStats {
+  metrics: StepMetric[];
+  /** Null when no split has a backlog. */
+  slowestWatermark: number | null;
+}
+
+export interface WorkerApi {
+  /** Rejects when a connector cannot work. */
+  check(): Promise<void>;
+  /** Restores the state. Worker 0 also settles the output of earlier epochs. */
+  restore(start: EpochStart): Promise<{ localBytes: number; downloadedBytes: number }>;
+  run(): Promise<void>;
+  /** After a `last` one the worker processes nothing more. It declines when storage fails, and may be asked again. */
+  checkpoint(last: boolean): Promise<CheckpointAnswer | { declined: string }>;
+  /** The latest checkpoint is complete. */
+  commit(): Promise<void>;
+  /** Treats the input as ended. */
+  drain(): void;
+  close(): Promise<void>;
+}
+
+export interface CoordinatorApi {
+  hello(hello: WorkerHello): void;
+  failed(failure: Failure): void;
+  /** This worker's input has ended and is processed. */
+  ended(): void;
+  /** Also shows that the worker's event loop turns. Gives the slowest watermark of the other workers. */
+  stats(stats: WorkerStats): number | null;
+  /** Records a stand-in for the restored transaction at this position. */
+  replace(position: number, transaction: Json): Promise<void>;
+}
+
+export interface Failure {
+  reason: string;
+  message: string;
+}
+
+/** What a supervisor adds to the calls that it relays: the worker is gone, or never started. */
+export interface WorkerLost {
+  lost: Failure;
+}
+
+export class JobFailure extends Error implements Failure {
+  override name = 'JobFailure';
+  readonly reason: string;
+
+  constructor({ reason, message }: Failure) {
+    super(message);
+    this.reason = reason;
+  }
+}
+
+export interface Channel {
+  post(message: object): void;
+  on(listener: (message: object) => void): void;
+}
+
+/** `describe` turns what a local function throws into what its caller gets as a `JobFailure`. */
+export function connectRpc<Remote extends object, Local extends object>(
+  local: Local,
+  channel: Channel,
+  describe: (error: unknown) => Failure,
+): BirpcReturn<Remote, Local> {
+  return createBirpc<Remote, Local>(local, {
+    ...channel,
+    timeout: -1,
+    bind: 'functions',
+    serialize: (message) => (message.e ? { ...message, e: describe(message.e) } : message),
+    deserialize: (message) => (message.e ? { ...message, e: new JobFailure(message.e) } : message),
+  });
+}

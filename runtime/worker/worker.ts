@@ -1,0 +1,225 @@
+import { mkdir, rm } from 'node:fs/promises';
+import { messageOf } from '../../api/errors.ts';
+import type { Revision } from '../../api/revision.ts';
+import { WorkerFiles, type WorkerFolders } from '../checkpoint/worker-files.ts';
+import { Dataflow } from '../dataflow/dataflow.ts';
+import type { Graph } from '../dataflow/graph.ts';
+import { StepError } from '../dataflow/step-error.ts';
+import type { Transport, TransportListener } from '../dataflow/transport.ts';
+import type { PeerAddress } from '../exchange/peers.ts';
+import type { ConnectorContext, Json, Logger } from '../sdk/connector.ts';
+import { type Clock, StateHost } from '../state/state-host.ts';
+import { type ObjectStore, StorageError } from '../storage/object-store.ts';
+import { openStore } from '../storage/open-store.ts';
+import type { MemoryBudget } from './memory-budget.ts';
+import type { CheckpointAnswer, EpochStart, JobDescription, WorkerApi, WorkerStats } from './protocol.ts';
+import { SinkTransactions } from './sink-transactions.ts';
+import { workerMetrics } from './worker-metrics.ts';
+import { WorkerState } from './worker-state.ts';
+
+const SWEEP_INTERVAL_MS = 100;
+
+/** The way to the other workers of an epoch. */
+export interface Network extends Transport {
+  join(epoch: number, addresses: PeerAddress[], listener: TransportListener): void;
+  connect(): Promise<void>;
+}
+
+export interface WorkerSurroundings {
+  revision: Revision;
+  workerIndex: number;
+  budget: MemoryBudget;
+  folders: WorkerFolders;
+  store: ObjectStore;
+  network: Network;
+  clock: Clock;
+  log: Logger;
+  fail(error: unknown): void;
+  ended(): void;
+  replace(position: number, transaction: Json): Promise<void>;
+}
+
+/** One slice of a job, for one epoch. After a failure it is thrown away with its process. */
+export class Worker implements WorkerApi {
+  readonly dataflow: Dataflow;
+  private readonly surroundings: WorkerSurroundings;
+  private readonly host: StateHost;
+  private epoch: { start: EpochStart; files: WorkerFiles; state: WorkerState; sinks: SinkTransactions } | undefined;
+  private running = false;
+  private lastAnswer: CheckpointAnswer | undefined;
+  private reportedUploads = 0;
+  private sweeping: NodeJS.Timeout | undefined;
+
+  constructor(graph: Graph, surroundings: WorkerSurroundings) {
+    const { revision, workerIndex, log, network, fail, ended } = surroundings;
+    this.surroundings = surroundings;
+    this.host = new StateHost(surroundings.clock);
+    const { parallelism } = revision;
+    this.dataflow = new Dataflow(graph, {
+      workerIndex,
+      parallelism,
+      log,
+      states: this.host,
+      remote: network,
+      fail,
+      ended,
+    });
+  }
+
+  describe(): JobDescription {
+    const { sources, sinks, gates } = this.dataflow.assembly;
+    return {
+      sources: sources.map(({ node }) => ({ uid: node.uid, kind: node.source.kind })),
+      sinks: sinks.map(({ node }) => ({ uid: node.uid, kind: node.sink.kind })),
+      queued: gates.map((gate) => gate.id),
+      states: this.host.declarations(),
+    };
+  }
+
+  async check(): Promise<void> {
+    const { sources, sinks } = this.dataflow.assembly;
+    await Promise.all(
+      [...sources, ...sinks].map(({ node }) => {
+        const connector = node.type === 'source' ? node.source : node.sink;
+        return StepError.around(`${node.type} "${node.name}"`, () => connector.check?.(this.contextOf(node.uid)));
+      }),
+    );
+  }
+
+  async restore(start: EpochStart): Promise<{ localBytes: number; downloadedBytes: number }> {
+    const { revision, workerIndex, budget, folders, store, network, log, replace } = this.surroundings;
+    const { assembly } = this.dataflow;
+    const { epoch, slots, jobId, checkpoint } = start;
+    await rm(folders.work, { recursive: true, force: true });
+    await mkdir(folders.work, { recursive: true });
+    const files = new WorkerFiles(store, folders, epoch, workerIndex);
+    const sinks = new SinkTransactions(assembly.sinks, files, (uid) => ({
+      ...this.contextOf(uid),
+      epoch,
+      slots,
+      jobId,
+      checkpointIntervalMs: revision.checkpoint.intervalMs,
+      checkpointTimeoutMs: revision.checkpoint.timeoutMs,
+    }));
+    const [state] = await Promise.all([
+      WorkerState.restore(start, { revision, workerIndex, budget, host: this.host, gates: assembly.gates, files, log }),
+      workerIndex === 0 && sinks.recover(checkpoint?.transactions ?? [], start.abandoned, replace),
+    ]);
+    for (const writer of assembly.writers)
+      writer.configure(start.keyGroups, budget.networkBytes / assembly.writers.length);
+    for (const gate of assembly.gates) gate.atLeastOnce = revision.checkpoint.mode === 'at-least-once';
+    network.join(epoch, start.addresses, this.dataflow);
+    this.epoch = { start, files, state, sinks };
+    return { localBytes: files.localBytes, downloadedBytes: files.downloadedBytes };
+  }
+
+  async run(): Promise<void> {
+    const { start, state, sinks } = this.epoch!;
+    const { sources, tasks } = this.dataflow.assembly;
+    await Promise.all([
+      this.surroundings.network.connect(),
+      sinks.open(),
+      ...sources.map((task) => {
+        const stored = start.checkpoint?.sources.find(
+          ({ uid, kind }) => uid === task.node.uid && kind === task.node.source.kind,
+        );
+        return task.open(this.contextOf(task.node.uid), stored && new Map(stored.splits));
+      }),
+      ...tasks.flatMap((task) => task.operators.map((operator) => operator.open?.())),
+    ]);
+    this.running = true;
+    this.dataflow.start();
+    this.sweeping = setInterval(() => state.sweeper.step(), SWEEP_INTERVAL_MS);
+  }
+
+  async checkpoint(last: boolean): Promise<CheckpointAnswer | { declined: string }> {
+    const { files, state, sinks } = this.epoch!;
+    const { dataflow } = this;
+    const { unalignedAfterMs } = this.surroundings.revision.checkpoint;
+    // A worker that cannot make its base still takes part, so that no peer waits for its barriers.
+    if (!last)
+      await state.snapshots.prepare().catch((error: unknown) => this.warn('could not store a new base', error));
+    const began = performance.now();
+    // A stop is aligned, so that the next version inherits no records that were meant for this one's steps.
+    const cut = await dataflow.cut(last ? undefined : unalignedAfterMs);
+    const alignmentMs = performance.now() - began;
+    const splits = dataflow.assembly.sources.map((task): CheckpointAnswer['splits'][0] => [
+      task.node.uid,
+      task.splits.snapshot(),
+    ]);
+    const snapshot = state.snapshot(cut.inFlight);
+    const transactions = sinks.prepare().then(() => sinks.store());
+    if (!last) dataflow.resume();
+    const outcomes = await Promise.allSettled([snapshot, transactions]);
+    const errors = outcomes.flatMap((outcome) => (outcome.status === 'rejected' ? [outcome.reason as unknown] : []));
+    for (const error of errors) if (!(error instanceof StorageError)) throw error;
+    if (errors.length > 0) return { declined: messageOf(errors[0]) };
+    if (!last) void state.snapshots.makeBaseIfDue();
+    const uploadedBytes = files.uploadedBytes - this.reportedUploads;
+    this.reportedUploads = files.uploadedBytes;
+    const held = state.snapshots.held();
+    this.lastAnswer = {
+      part: await snapshot,
+      splits,
+      transactions: await transactions,
+      held,
+      uploadedBytes,
+      alignmentMs,
+    };
+    return this.lastAnswer;
+  }
+
+  async commit(): Promise<void> {
+    const { files, state, sinks } = this.epoch!;
+    const { splits, part } = this.lastAnswer!;
+    await sinks.commit();
+    for (const [i, task] of this.dataflow.assembly.sources.entries())
+      task.checkpointed(splits[i]![1], this.surroundings.log);
+    await files.dropCopiesExcept([...state.snapshots.held(), ...(part.extras ? [part.extras.key] : [])]);
+  }
+
+  drain(): void {
+    for (const source of this.dataflow.assembly.sources) source.drain();
+    this.dataflow.wake();
+  }
+
+  async close(): Promise<void> {
+    const { sources, tasks } = this.dataflow.assembly;
+    this.halt();
+    await Promise.all([
+      this.epoch!.sinks.close(),
+      ...sources.map((task) => task.close()),
+      ...tasks.flatMap((task) => task.operators.map((operator) => operator.close?.())),
+    ]);
+  }
+
+  halt(): void {
+    clearInterval(this.sweeping);
+    this.dataflow.halt();
+  }
+
+  stats(): WorkerStats {
+    if (!this.running) return { metrics: [], slowestWatermark: null };
+    const slowest = Math.max(this.dataflow.slowestWatermark(), Number.MIN_SAFE_INTEGER);
+    return {
+      metrics: workerMetrics(this.dataflow, this.epoch!.state.table),
+      slowestWatermark: Number.isFinite(slowest) ? slowest : null,
+    };
+  }
+
+  private warn(what: string, error: unknown): void {
+    this.surroundings.log.warn(`${what}: ${messageOf(error)}`);
+  }
+
+  private contextOf(uid: string): ConnectorContext {
+    const { revision, workerIndex, log } = this.surroundings;
+    return {
+      uid,
+      jobName: `${revision.namespace}/${revision.name}`,
+      workerIndex,
+      parallelism: revision.parallelism,
+      log,
+      openStore: (url) => openStore({ ...revision.storage, url }),
+    };
+  }
+}
