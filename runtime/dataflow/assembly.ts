@@ -39,8 +39,9 @@ export class Assembly {
   readonly sinks: SinkExit[] = [];
   readonly metrics: StepMetric[] = [];
   /** By edge number, which is the same on all workers since they run the same code. */
-  readonly writers: EdgeWriter[] = [];
-  readonly channels: Map<number, InputChannel>[] = [];
+  readonly writers = new Map<number, EdgeWriter>();
+  /** By edge number and then by sender. */
+  readonly channels = new Map<number, Map<number, InputChannel>>();
   private readonly graph: Graph;
   private readonly host: AssemblyHost;
   private readonly edges: { edge: Edge; to: GraphNode }[];
@@ -72,7 +73,7 @@ export class Assembly {
       const channels = peersOf(edge.routing, host.workerIndex, host.parallelism).map(
         (sender) => new InputChannel(edge, sender, () => host.transport.acknowledge(sender, number)),
       );
-      this.channels[number] = new Map(channels.map((channel) => [channel.sender, channel]));
+      this.channels.set(number, new Map(channels.map((channel) => [channel.sender, channel])));
       task.channels.push(...channels);
     }
     this.gates.push(task);
@@ -134,7 +135,7 @@ export class Assembly {
         parallelism,
         transport,
       });
-      this.writers[number] = writer;
+      this.writers.set(number, writer);
       task.exits.push(writer);
       return writer;
     });

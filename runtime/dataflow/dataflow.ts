@@ -76,12 +76,12 @@ export class Dataflow implements TransportListener {
   }
 
   receive(worker: number, edge: number, delivery: Delivery): void {
-    this.assembly.channels[edge]!.get(worker)!.receive(delivery);
+    this.assembly.channels.get(edge)!.get(worker)!.receive(delivery);
     this.wake();
   }
 
   acknowledged(worker: number, edge: number): void {
-    this.assembly.writers[edge]!.acknowledged(worker);
+    this.assembly.writers.get(edge)!.acknowledged(worker);
     this.wake();
   }
 

@@ -42,7 +42,7 @@ export class OperatorState implements OperatorStates {
 
   broadcast<K extends Key, V>(name: string, options: OperatorStateOptions<V> = {}): MapState<K, V> {
     const stored = new Map<string, [K, unknown]>();
-    const storage = this.declare(name, 'broadcast', options, {
+    const storage = this.register(name, 'broadcast', options, {
       snapshot: () => [...stored.values()],
       restore: (parts, version) => {
         for (const [key, value] of parts[this.worker.workerIndex % parts.length] as [K, unknown][]) {
@@ -90,7 +90,7 @@ export class OperatorState implements OperatorStates {
     share: (parts: unknown[][]) => unknown[],
   ): ListState<T> {
     let stored: unknown[] = [];
-    const storage = this.declare(name, kind, options, {
+    const storage = this.register(name, kind, options, {
       snapshot: () => stored,
       restore: (parts, version) => {
         stored = share(parts).map((element) => storage.upgrade(element, version));
@@ -111,7 +111,7 @@ export class OperatorState implements OperatorStates {
     };
   }
 
-  private declare<T>(
+  private register<T>(
     name: string,
     kind: OperatorStateKind,
     options: OperatorStateOptions<T>,

@@ -7,7 +7,7 @@ import type { PodListening } from '../../api/revision.ts';
 import { prepareCode } from '../code/prepare.ts';
 import { readPodEnvironment } from './pod-environment.ts';
 import { Reporter } from './reporting.ts';
-import { codeFolder } from './volume.ts';
+import { codeFolder, removeOwnFolder } from './volume.ts';
 import { WorkerKeeper } from './worker-keeper.ts';
 
 const pod = readPodEnvironment(process.env);
@@ -27,6 +27,7 @@ function codeFile(): Promise<string> {
 const keepers = assignment.workers.map((index) => new WorkerKeeper(index, pod, log, codeFile));
 process.on('exit', () => {
   for (const keeper of keepers) keeper.kill();
+  removeOwnFolder(assignment);
 });
 // Ending at once loses nothing. A pod with a parent leaves signals to it, since that first stops the job in order.
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.connected || process.exit(0));

@@ -1,4 +1,5 @@
 /** The layout of a pod's local disk. Nothing on it is the only copy of anything. */
+import { rmSync } from 'node:fs';
 import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { PodAssignment } from '../../api/revision.ts';
@@ -24,4 +25,9 @@ export async function tidyVolume(assignment: PodAssignment, superseded: readonly
     ...copies.filter((worker) => !workers.includes(Number(worker))).map((worker) => join(volume, COPIES, worker)),
   ];
   await Promise.all(stale.map((folder) => rm(folder, { recursive: true, force: true })));
+}
+
+/** For a pod that exits. The copies of checkpoint files stay, for whichever pod has the volume next. */
+export function removeOwnFolder({ volume, deployment }: PodAssignment): void {
+  rmSync(join(volume, DEPLOYMENTS, deployment), { recursive: true, force: true, maxRetries: 3 });
 }

@@ -105,8 +105,8 @@ export class Worker implements WorkerApi {
       WorkerState.restore(start, { revision, workerIndex, budget, host: this.host, gates: assembly.gates, files, log }),
       workerIndex === 0 && sinks.recover(checkpoint?.transactions ?? [], start.abandoned, replace),
     ]);
-    for (const writer of assembly.writers)
-      writer.configure(start.keyGroups, budget.networkBytes / assembly.writers.length);
+    for (const writer of assembly.writers.values())
+      writer.configure(start.keyGroups, budget.networkBytes / assembly.writers.size);
     for (const gate of assembly.gates) gate.atLeastOnce = revision.checkpoint.mode === 'at-least-once';
     network.join(epoch, start.addresses, this.dataflow);
     this.epoch = { start, files, state, sinks };
