@@ -1,0 +1,122 @@
+import assert from 'node:assert/strict';
+import { globSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'node:test';
+import { conditionOf } from '../api/status.ts';
+import { folderWith } from '../test/folder-with.ts';
+import { manifest } from '../test/manifests.ts';
+import { assertExactlyOnce, makeOrders, withCurrency } from '../test/totals.ts';
+import { committed, deliver, eventually, jsonLines, statusWhere, weir } from '../test/weir-process.ts';
+
+const FOLLOWING = readFileSync(new URL('../examples/totals.ts', import.meta.url), 'utf8');
+const BOUNDED = FOLLOWING.replace('follow: true', 'follow: false');
+const OPTIONS = '--state-dir state --port 0 --param in=in --param out=out -D spec.checkpoint.interval=200ms'.split(' ');
+const BATCH = 200;
+
+function project(t, files) {
+  const folder = folderWith(t, { 'in/0.jsonl': jsonLines(makeOrders(0, BATCH)), ...files });
+  let sent = BATCH;
+  const results = () => committed(join(folder, 'out')).sort((a, b) => a.order - b.order);
+  return {
+    folder,
+    results,
+    run: (...args) => weir(t, folder, ['run', ...args, ...OPTIONS]),
+    status: async () => JSON.parse((await weir(t, folder, ['status', '--state-dir', 'state', '--json'])).stdout).status,
+    until: (holds) => statusWhere(t, join(folder, 'state'), holds),
+    caughtUp: () => eventually(t, () => assertExactlyOnce(makeOrders(0, sent), results())),
+    send() {
+      deliver(join(folder, 'in'), `${sent}.jsonl`, makeOrders(sent, BATCH));
+      sent += BATCH;
+    },
+  };
+}
+
+const isReady = (status) => conditionOf(status, 'Ready').status === 'True';
+
+test('a bounded job finishes once, away from its own storage and without saving its secrets', async (t) => {
+  const job = { path: 'job.ts', params: { password: { secretKeyRef: { name: 'db', key: 'password' } } } };
+  const yaml = JSON.stringify(manifest({ job, storage: { url: 'file:///dev/null/production' } }));
+  const { folder, run, results, status } = project(t, { 'job.ts': BOUNDED, 'job.yaml': yaml });
+  for (const notice of [/spec\.storage is set aside/, /already finished/]) {
+    const { exitCode, stderr } = await run('job.yaml', '--param', 'password=hunter2');
+    assert.equal(exitCode, 0, stderr);
+    assert.match(stderr, notice);
+    assertExactlyOnce(makeOrders(0, BATCH), results());
+  }
+  assert.equal((await status()).phase, 'Finished');
+  const saved = globSync(join(folder, 'state/**')).filter((path) => statSync(path).isFile());
+  assert.ok(saved.length > 0 && saved.every((path) => !readFileSync(path).includes('hunter2')));
+});
+
+test('an error that repeats ends the run, and the status says why', async (t) => {
+  const { run, status } = project(t, {
+    'job.ts': BOUNDED.replace('total.update(sum);', "throw new Error('no luck');"),
+  });
+  const { exitCode, stderr } = await run('job.ts');
+  assert.equal(exitCode, 1, stderr);
+  const ended = await status();
+  assert.equal(ended.phase, 'Failed');
+  assert.match(conditionOf(ended, 'Ready').message, /no luck/);
+});
+
+test('a job carries on after SIGINT and after SIGKILL, from another file and at another parallelism', async (t) => {
+  const { folder, run, until, status, send, caughtUp } = project(t, { 'v1.ts': FOLLOWING, 'v2.ts': FOLLOWING });
+  const interrupted = run('v1.ts');
+  await caughtUp();
+  const rival = await run('v1.ts');
+  assert.match(rival.stderr, /Another weir run is using/);
+  assert.equal(rival.exitCode, 2);
+  interrupted.kill('SIGINT');
+  interrupted.kill('SIGTERM');
+  assert.equal((await interrupted).exitCode, 0);
+  const stopped = await status();
+  assert.equal(stopped.phase, 'Suspended');
+  assert.ok(stopped.lastSavepoint.path);
+
+  send();
+  const killed = run('v2.ts', '-p', '2');
+  await until((now) => isReady(now) && now.workers.length === 2);
+  killed.kill('SIGKILL');
+  // Its output closes only when every process that inherited it has gone.
+  assert.equal((await killed).timedOut, false);
+  assert.equal(conditionOf(await status(), 'Ready').reason, 'Killed');
+
+  rmSync(join(folder, 'state/volumes'), { recursive: true });
+  send();
+  const last = run('v1.ts');
+  await caughtUp();
+  last.kill('SIGTERM');
+  assert.equal((await last).exitCode, 0);
+  assert.deepEqual(globSync('state/.weir-deployments/*', { cwd: folder }), []);
+});
+
+test('--watch upgrades on a save, and a bad save leaves the job running', async (t) => {
+  const { folder, run, until, send, caughtUp, results } = project(t, { 'job.ts': FOLLOWING });
+  const watching = run('job.ts', '--watch');
+  let log = '';
+  watching.stderr.on('data', (chunk) => {
+    log += chunk;
+  });
+  const { deployment } = await until(isReady);
+  for (const [code, cause] of [
+    ['const = 1;', /job\.ts:1:7/],
+    [FOLLOWING.replace("process('totals'", "process('renamed'"), /totals/],
+  ]) {
+    writeFileSync(join(folder, 'job.ts'), code);
+    const blocked = await until((status) => cause.test(conditionOf(status, 'UpgradeBlocked').message));
+    assert.deepEqual([blocked.phase, blocked.deployment.id], ['Running', deployment.id]);
+    send();
+    await caughtUp();
+  }
+
+  writeFileSync(join(folder, 'job.ts'), withCurrency(FOLLOWING));
+  const { lastUpgrade } = await until((status) => status.lastUpgrade.outcome === 'Succeeded');
+  assert.equal(lastUpgrade.restoredFrom, 'savepoint');
+  assert.ok(lastUpgrade.gapMs >= 0);
+  send();
+  await caughtUp();
+  assert.equal(results().at(-1).currency, 'EUR');
+  assert.equal((await fetch(/http:\S+\/metrics/.exec(log)[0])).status, 200);
+  watching.kill('SIGINT');
+  assert.equal((await watching).exitCode, 0);
+});
