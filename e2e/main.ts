@@ -11,7 +11,9 @@ import { installKafka } from './services/kafka.ts';
 import { installMinio } from './services/minio.ts';
 
 const LASTING_CLUSTER = 'weir-cluster';
-const NODE_TEST = [process.execPath, '--test', '--test-concurrency=1', '--test-reporter=spec'];
+/** kafkajs sets a negative timeout on every idle connection. */
+const NODE = [process.execPath, '--disable-warning=TimeoutNegativeWarning'];
+const NODE_TEST = [...NODE, '--test', '--test-concurrency=1', '--test-reporter=spec'];
 
 /** Sets a cluster up and uses it. After a failure or an interruption it shows what the cluster knew, and removes it. */
 async function withNewCluster(name: string, use: (platform: Platform) => Promise<void>): Promise<void> {

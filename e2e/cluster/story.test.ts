@@ -65,6 +65,12 @@ async function caughtUp() {
   await until(`the results of ${count} orders`, () => makeOrders(0, count).every(({ id }) => answered.has(id)));
 }
 
+/** The status trails the job by a few seconds. */
+async function statusCaughtUp() {
+  const now = Date.now();
+  await until('a new checkpoint in status', async () => Date.parse((await job()).status.lastCheckpoint.time) > now);
+}
+
 async function rejectsABadManifest() {
   const bad = (change) => JSON.stringify({ ...parse(manifest), spec: { ...parse(manifest).spec, ...change } });
   await assert.rejects(kubectl.apply(bad({ parallelism: 0 })), /is invalid.*spec\.parallelism/s);
@@ -96,7 +102,15 @@ async function keepsStateOnVolumesAndInTheBucket() {
   const { hostname, port } = new URL(minio.endpoint);
   const bucket = new Client({ ...minio, endPoint: hostname, port: Number(port), useSSL: false });
   const objects = await bucket.listObjectsV2(BUCKET, 'jobs/default/totals/', true).toArray();
-  console.log(objects.map(({ name }) => name));
+  const keys = objects.map(({ name }) => name).join('\n');
+  for (const key of [
+    /\/ledger\/\d+\.json$/m,
+    /\/checkpoints\/\d+\/\d+\.json$/m,
+    /\/data\/\d+\/0-/,
+    /\/data\/\d+\/1-/,
+  ]) {
+    assert.match(keys, key);
+  }
 }
 
 async function survivesSigkill(index) {
@@ -109,7 +123,8 @@ async function survivesSigkill(index) {
     return restartCount > container(pod).restartCount && lastState.terminated.exitCode === 137;
   });
   await caughtUp();
-  await until('the restart to be counted', async () => (await job()).status.restarts > restarts);
+  await statusCaughtUp();
+  assert.ok((await job()).status.restarts > restarts);
   await ready();
 }
 
@@ -117,8 +132,10 @@ async function survivesADeletedPod() {
   const [pod] = await jobPods();
   await kubectl.run('delete', 'pod', pod.metadata.name);
   await caughtUp();
+  await statusCaughtUp();
   await ready();
-  assert.equal((await jobPods()).length, 2);
+  const uids = (await jobPods()).map(({ metadata }) => metadata.uid);
+  assert.ok(uids.length === 2 && !uids.includes(pod.metadata.uid));
 }
 
 async function refusesCodeThatDoesNotCompile() {
