@@ -21,7 +21,7 @@ test('an integer of any size is written back digit for digit, wherever it stands
     const text = `{"a":[{${JSON.stringify(key)}:${integer}}],"b":0.5}`;
     assert.equal(json.encode(decode(text)), text);
   });
-  fc.assert(property, { seed: 1 });
+  void fc.assert(property, { seed: 1 });
 });
 
 test('writes what plain JSON would lose', () => {

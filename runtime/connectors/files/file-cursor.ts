@@ -26,6 +26,12 @@ export class FileReplacedError extends Error {
   override name = 'FileReplacedError';
 }
 
+function firstLines(bytes: Buffer, count: number): Buffer {
+  let end = 0;
+  for (let line = 0; line < count; line++) end = bytes.indexOf(LF, end) + 1 || bytes.length;
+  return bytes.subarray(0, end);
+}
+
 /** Reads one version of a file from a position to its end, a block ahead of the job. */
 export class FileCursor<T> {
   readonly #folder: InputFolder;
@@ -66,18 +72,28 @@ export class FileCursor<T> {
     const bytes = this.#buffer.subarray(0, end);
     const before = this.#position;
     const lines = new Lines(bytes, this.#format, this.#path, before.lines + 1);
-    const finished = before.offset + end === this.#file.size;
     this.#buffer = this.#buffer.subarray(end);
     this.#batchBytes = Math.min(MAX_BATCH_BYTES, Math.ceil((end / lines.count) * LINES_PER_BATCH));
-    this.#position = {
-      offset: before.offset + end,
-      lines: before.lines + (end === 0 || bytes[end - 1] === LF ? lines.count : lines.count - 1),
-      crc32: end === 0 ? before.crc32 : crc32(bytes, before.crc32),
-      version: this.#file.version,
-      finished,
+    this.#position = this.#advance(before, bytes, lines.count);
+    return {
+      split,
+      records: lines.records,
+      position: this.#position,
+      status: this.#position.finished ? 'finished' : 'behind',
+      locate: (index) => lines.locate(index),
+      positionAfter: (index) => {
+        const count = lines.before(index) + 1;
+        return this.#advance(before, firstLines(bytes, count), count);
+      },
     };
-    const status = finished ? 'finished' : 'behind';
-    return { split, records: lines.records, position: this.#position, status, locate: (index) => lines.locate(index) };
+  }
+
+  #advance(from: FilePosition, bytes: Buffer, lineCount: number): FilePosition {
+    const { version, size } = this.#file;
+    const offset = from.offset + bytes.length;
+    if (bytes.length === 0) return { ...from, version, finished: offset === size };
+    const lines = from.lines + (bytes.at(-1) === LF ? lineCount : lineCount - 1);
+    return { offset, lines, crc32: crc32(bytes, from.crc32), version, finished: offset === size };
   }
 
   /** Where the next run of whole lines ends in the buffer, or undefined when more must be loaded first. */

@@ -32,9 +32,13 @@ export class Lines<T> {
     return this.records.length + this.#blanks.length;
   }
 
+  /** How many lines of the run come before a record. */
+  before(index: number): number {
+    return index + this.#blanks.filter((recordsBefore) => recordsBefore <= index).length;
+  }
+
   locate(index: number): string {
-    const blanks = this.#blanks.filter((recordsBefore) => recordsBefore <= index).length;
-    return `${this.#file} line ${this.#firstLine + index + blanks}`;
+    return `${this.#file} line ${this.#firstLine + this.before(index)}`;
   }
 
   #decodeText(text: string, format: Format<T>): void {

@@ -22,7 +22,13 @@ test('any file reads the same whatever the block size, and wherever it is resume
     blanks: fc.array(fc.constantFrom('\n', '\r\n', ' \t\n'), { maxLength: 2 }),
     end: fc.constantFrom('\n', '\r\n'),
   });
-  const shape = fc.record({ bom: fc.boolean(), trim: fc.boolean(), asText: fc.boolean(), touched: fc.boolean() });
+  const shape = fc.record({
+    bom: fc.boolean(),
+    trim: fc.boolean(),
+    asText: fc.boolean(),
+    touched: fc.boolean(),
+    take: fc.integer({ min: 1, max: 4 }),
+  });
   const property = fc.asyncProperty(
     fc.array(line),
     shape,
@@ -39,8 +45,8 @@ test('any file reads the same whatever the block size, and wherever it is resume
         const cursor = new FileCursor({ path: '', store, blockBytes }, file, position, format);
         for (const from = position; position === from; ) {
           const batch = await cursor.next();
-          seen.push(...batch.records.map((record, index) => [record, batch.locate(index)]));
-          position = batch.position;
+          seen.push(...batch.records.slice(0, how.take).map((record, index) => [record, batch.locate(index)]));
+          position = batch.records.length >= how.take ? batch.positionAfter(how.take - 1) : batch.position;
         }
       }
       let number = 0;
