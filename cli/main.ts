@@ -52,6 +52,18 @@ program
   .action(async (file) => (await import('./validate-command.ts')).validate(file));
 
 program
+  .command('package')
+  .description('print a manifest that holds a job with all its files and npm dependencies')
+  .argument('<file>', FILE)
+  .option('--name <name>', "the StreamJob's name (default: the manifest's, or that of the file)")
+  .option('-p, --parallelism <n>', 'the number of workers', integer(1, 32_768))
+  .option('--param <key=value>', 'set a param of the job', assignments)
+  .option('--upload <url>', 'put the code below s3://bucket/prefix, and refer to it from the manifest')
+  .action(async (file, options) => {
+    process.stdout.write(await (await import('./package-command.ts')).packageFile(file, options, say));
+  });
+
+program
   .command('operator')
   .description('run the Kubernetes operator, as the chart does')
   .action(async () => (await import('../operator/kubernetes/main.ts')).runOperator(process.env));

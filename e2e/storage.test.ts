@@ -1,6 +1,9 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
 import { after, describe, type TestContext, test } from 'node:test';
+import { parse } from 'yaml';
+import { packageFile } from '../cli/package-command.ts';
 import { loadJobModule } from '../runtime/code/load.ts';
 import { prepareCode } from '../runtime/code/prepare.ts';
 import { openStore } from '../runtime/storage/open-store.ts';
@@ -14,7 +17,11 @@ const minio = await startMinio({ host: '127.0.0.1' });
 after(() => minio.stop());
 await minio.createBucket('weir');
 const { endpoint } = minio;
-Object.assign(process.env, { AWS_ACCESS_KEY_ID: minio.accessKey, AWS_SECRET_ACCESS_KEY: minio.secretKey });
+Object.assign(process.env, {
+  AWS_ENDPOINT_URL: endpoint,
+  AWS_ACCESS_KEY_ID: minio.accessKey,
+  AWS_SECRET_ACCESS_KEY: minio.secretKey,
+});
 delete process.env.AWS_SESSION_TOKEN;
 
 const emptyStore = () => openStore({ url: `s3://weir/a folder/${randomUUID()}`, endpoint });
@@ -43,10 +50,11 @@ describe('the S3 store', () => {
     );
   });
 
-  test("supplies a job's code", async (t) => {
-    const store = await emptyStore();
-    await store.put('job.ts', Buffer.from('export default 7 as number;'));
-    const file = await prepareCode({ url: `${store.url}/job.ts` }, { url: store.url, endpoint }, folderWith(t));
+  test('carries the code that weir package uploads to a pod', async (t) => {
+    const { url } = await emptyStore();
+    const job = join(folderWith(t, { 'job.ts': 'export default 7 as number;' }), 'job.ts');
+    const { spec } = parse(await packageFile(job, { upload: url }, assert.fail));
+    const file = await prepareCode(spec.job, { url, endpoint }, folderWith(t));
     assert.equal(await loadJobModule(file), 7);
   });
 });
