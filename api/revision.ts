@@ -7,9 +7,9 @@ export interface CheckpointSettings {
   /** Consecutive failed checkpoints that do not yet restart the job. */
   tolerableFailures: number;
   retained: number;
-  mode?: 'exactly-once' | 'at-least-once';
+  mode: 'exactly-once' | 'at-least-once';
   /** What each checkpoint uploads: the changes, a new base's new files, or a whole new base. */
-  strategy?: 'changelog' | 'incremental' | 'full';
+  strategy: 'changelog' | 'incremental' | 'full';
   /** How long barriers queue behind records before they overtake them. They never do when absent. */
   unalignedAfterMs?: number;
 }

@@ -59,13 +59,27 @@ const checkpoint = z
     minPause: duration().prefault('0s').describe('The least time from the end of a checkpoint to the next.'),
     tolerableFailures: z.int32().min(0).default(3).describe('Failed checkpoints in a row that do not restart the job.'),
     retained: z.int32().min(1).default(1).describe('How many completed checkpoints are kept.'),
+    mode: z
+      .enum(['exactly-once', 'at-least-once'])
+      .default('exactly-once')
+      .describe('With at-least-once, no input waits for a barrier, and a restart may repeat results.'),
+    strategy: z
+      .enum(['changelog', 'incremental', 'full'])
+      .default('changelog')
+      .describe("What a checkpoint uploads: the changed entries, RocksDB's new files, or all of the state."),
+    unaligned: z
+      .boolean()
+      .default(true)
+      .describe('Whether barriers may overtake queued records, which are then stored with the checkpoint.'),
+    unalignedAfter: duration().prefault('500ms').describe('How long barriers wait in line before they overtake.'),
   })
   .transform(
-    ({ interval, timeout, minPause, ...counts }): CheckpointSettings => ({
+    ({ interval, timeout, minPause, unaligned, unalignedAfter, ...rest }): CheckpointSettings => ({
       intervalMs: interval,
       timeoutMs: timeout,
       minPauseMs: minPause,
-      ...counts,
+      unalignedAfterMs: unaligned ? unalignedAfter : undefined,
+      ...rest,
     }),
   );
 

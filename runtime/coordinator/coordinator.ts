@@ -19,6 +19,8 @@ const WORKER_PATIENCE_MS = 30_000;
 const DEPLOYMENTS_REMEMBERED = 100;
 const ENDINGS = { stopped: 'Stopped', finished: 'Finished', failed: 'Failed' } as const;
 
+type Launch = Pick<PodAssignment, 'deployment' | 'dropState'>;
+
 /**
  * Takes one deployment through its life: it checks the job as a standby, claims an epoch when it is activated, and after
  * a failure claims another as the restart strategy says. The ledger alone tells it where it stands.
@@ -27,7 +29,7 @@ export class Coordinator {
   readonly status = new JobStatus();
   pool: WorkerPool;
   private readonly revision: Revision;
-  private readonly assignment: PodAssignment;
+  private readonly assignment: Launch;
   private readonly store: ObjectStore;
   private readonly ledger: Ledger;
   private readonly log: Reporter;
@@ -41,7 +43,7 @@ export class Coordinator {
   private wakeUp: (() => void) | undefined;
   private over = false;
 
-  constructor(revision: Revision, assignment: PodAssignment, store: ObjectStore, log: Reporter) {
+  constructor(revision: Revision, assignment: Launch, store: ObjectStore, log: Reporter) {
     this.revision = revision;
     this.assignment = assignment;
     this.store = store;
@@ -67,6 +69,12 @@ export class Coordinator {
     this.stopRequest ??= request;
     this.pool.changed();
     this.wakeUp?.();
+  }
+
+  /** Has the next checkpoint begin as soon as it can. */
+  requestCheckpoint(): void {
+    this.status.checkpointRequested = true;
+    this.pool.changed();
   }
 
   report(): JobReport {

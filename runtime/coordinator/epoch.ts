@@ -70,9 +70,10 @@ export class Epoch {
       if (stopRequest()?.drain) await this.drain();
       if (pool.allEnded || stopRequest()) return this.end(pool.allEnded ? 'finished' : 'stopped');
       const began = performance.now();
+      status.checkpointRequested = false;
       await this.checkpoint(false);
       const pauseMs = Math.max(began + intervalMs - performance.now(), minPauseMs);
-      await pool.until(() => pool.allEnded || stopRequest() !== undefined, pauseMs);
+      await pool.until(() => pool.allEnded || status.checkpointRequested || stopRequest() !== undefined, pauseMs);
     }
   }
 

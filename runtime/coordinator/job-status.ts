@@ -10,6 +10,7 @@ export class JobStatus {
   lastRestore: RestoreReport | undefined;
   processingSince: JobReport['processingSince'];
   processingUntil: JobReport['processingUntil'];
+  checkpointRequested = false;
   completedCheckpoints = 0;
   failedCheckpoints = 0;
   /** The last problem since the job last made progress. A checkpoint alone is not progress. */

@@ -70,11 +70,12 @@ export class Assembly {
     task.head = this.instantiate(node, task, false, keyed);
     for (const edge of node.inputs) {
       const number = this.edges.findIndex((candidate) => candidate.edge === edge);
-      const channels = peersOf(edge.routing, host.workerIndex, host.parallelism).map(
-        (sender) => new InputChannel(edge, sender, () => host.transport.acknowledge(sender, number)),
-      );
-      this.channels.set(number, new Map(channels.map((channel) => [channel.sender, channel])));
-      task.channels.push(...channels);
+      const channels = new Map<number, InputChannel>();
+      for (const sender of peersOf(edge.routing, host.workerIndex, host.parallelism)) {
+        channels.set(sender, new InputChannel(edge, () => host.transport.acknowledge(sender, number)));
+      }
+      this.channels.set(number, channels);
+      task.channels.push(...channels.values());
     }
     this.gates.push(task);
     this.tasks.push(task);

@@ -115,9 +115,17 @@ export class Dataflow implements TransportListener {
     this.wake();
   }
 
-  /** Whether a turn is due. When none is, the tasks have done all that they can for now. */
-  get isBusy(): boolean {
-    return this.scheduled;
+  /** Whether the tasks run and have nothing left to do. */
+  get isQuiet(): boolean {
+    const hasQueued = this.assembly.gates.some((gate) =>
+      [...gate.restored, ...gate.channels].some((channel) => !channel.isEmpty),
+    );
+    return (
+      this.state === 'running' &&
+      !this.scheduled &&
+      !hasQueued &&
+      !this.assembly.tasks.some((task) => task.passedBarrier)
+    );
   }
 
   wake(): void {

@@ -4,6 +4,7 @@ import type { StateTable } from '../state/state-table.ts';
 import type { TimerQueue } from '../state/timer-queue.ts';
 import { type Batch, isRecord, type Signal } from './batch.ts';
 import type { InputChannel } from './input-channel.ts';
+import { applySignal, combinedWatermark, isActive } from './input-progress.ts';
 import type { Operator } from './operator.ts';
 import { describeKey, StepError } from './step-error.ts';
 import { STRIDE, Task } from './task.ts';
@@ -22,7 +23,7 @@ export interface Watermarks {
 export class GateTask extends Task {
   readonly id: string;
   readonly channels: InputChannel[] = [];
-  /** In-flight records of the restored checkpoint, which go ahead of all else. */
+  /** In-flight records of the restored checkpoint, which go ahead of all else, in this order. */
   readonly restored: InputChannel[] = [];
   /** The queued step itself. */
   head!: Operator;
@@ -91,22 +92,20 @@ export class GateTask extends Task {
     }
     let worked =
       !this.blocked && !this.ended && this.fire(this.keyed.timerQueues.processing, this.clock.now(), deadline) > 0;
-    const channels = this.restored.length > 0 ? this.restored : this.channels;
+    const { channels, restored } = this;
+    if (restored.length > 0) {
+      const batch = restored[0]!.head(true);
+      if (batch === undefined) restored.shift();
+      return batch === undefined || (!this.blocked && this.consume(restored[0]!, batch, deadline)) || worked;
+    }
     for (let tried = 0; tried < channels.length && this.emitted >= this.watermark; tried++) {
       const channel = channels[this.turn++ % channels.length]!;
       const batch = channel.head(this.atLeastOnce);
       if (batch !== undefined && !this.blocked) worked = this.consume(channel, batch, deadline) || worked;
       if (worked && performance.now() >= deadline) return true;
     }
-    if (channels === this.restored) return this.forgetRestored() || worked;
     if (this.emitted < this.watermark || !channels.every((channel) => channel.atBarrier)) return worked;
     this.passBarrier();
-    return true;
-  }
-
-  private forgetRestored(): boolean {
-    if (this.restored.some((channel) => channel.head(true) !== undefined)) return false;
-    this.restored.length = 0;
     return true;
   }
 
@@ -130,7 +129,7 @@ export class GateTask extends Task {
         this.recordsIn++;
         head.push(values[index], times[index]!, kind, port, key);
       } else {
-        this.take(channel.live, kind, times[index]!);
+        this.take(channel, kind, times[index]!);
         if (this.emitted < this.watermark && !this.fireEventTimers(deadline)) break;
       }
       if (at % STRIDE === 0 && this.mustPause(deadline)) break;
@@ -141,16 +140,20 @@ export class GateTask extends Task {
     return at > start;
   }
 
+  /** Event time never goes back, even when an input that was idle returns with an older watermark. */
   private take(channel: InputChannel, signal: Signal, time: number): void {
-    if (signal === 'watermark') channel.watermark = Math.max(channel.watermark, time);
-    else if (signal === 'idle' || signal === 'active') channel.idle = signal === 'idle';
-    else {
+    const { channels } = this;
+    applySignal(channel, signal, time);
+    this.lastFinite = Math.max(this.lastFinite, this.restored.length > 0 ? time : combinedWatermark(channels));
+    this.watermark = this.lastFinite;
+    if (signal === 'watermark') return;
+    if (signal === 'loaded' || signal === 'end') {
       channel.loaded = true;
-      channel.ended ||= signal === 'end';
       this.noteLoaded(channel.edge.port);
     }
-    if (signal === 'active') this.setIdle(false);
-    this.advance();
+    if (channels.every(({ ended }) => ended)) this.watermark = Number.POSITIVE_INFINITY;
+    // While timers are due, their output is still to come.
+    this.setIdle(this.emitted >= this.watermark && !channels.some(isActive));
   }
 
   private noteLoaded(port: number): void {
@@ -159,22 +162,6 @@ export class GateTask extends Task {
     this.keyed.scope.key = undefined;
     this.head.loaded?.(port);
     if (this.channels.every((channel) => channel.loaded)) this.emitSignal('loaded');
-  }
-
-  /** Event time is the least over the active inputs or, when none is, the greatest over all. It never goes back. */
-  private advance(): void {
-    let least = Number.POSITIVE_INFINITY;
-    let greatest = Number.NEGATIVE_INFINITY;
-    let allEnded = true;
-    for (const { watermark, idle, ended } of this.channels) {
-      if (!idle && !ended && watermark < least) least = watermark;
-      if (watermark > greatest) greatest = watermark;
-      allEnded &&= ended;
-    }
-    const noneActive = least === Number.POSITIVE_INFINITY;
-    this.lastFinite = Math.max(this.lastFinite, noneActive ? greatest : least);
-    this.watermark = allEnded ? Number.POSITIVE_INFINITY : this.lastFinite;
-    if (this.emitted >= this.watermark && noneActive) this.setIdle(true);
   }
 
   /** Tells whether it got through all that are due, in which case the watermark has moved on downstream. */
@@ -190,7 +177,7 @@ export class GateTask extends Task {
     this.keyed.scope.key = undefined;
     this.emitWatermark(this.watermark);
     if (this.watermark === Number.POSITIVE_INFINITY) this.emitSignal('end');
-    else if (this.channels.every(({ idle, ended }) => idle || ended)) this.setIdle(true);
+    else if (!this.channels.some(isActive)) this.setIdle(true);
     return true;
   }
 

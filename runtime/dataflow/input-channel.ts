@@ -2,14 +2,12 @@ import type { ByteWriter } from '../codec/bytes.ts';
 import type { Key } from '../codec/key-codec.ts';
 import { Batch, decodeBatch, encodeItem } from './batch.ts';
 import type { Edge } from './graph.ts';
+import type { InputProgress } from './input-progress.ts';
 import { BARRIER, type Delivery } from './transport.ts';
 
 /** What one worker has sent on one edge and a task has not yet processed. */
-export class InputChannel {
+export class InputChannel implements InputProgress {
   readonly edge: Edge;
-  readonly sender: number;
-  /** The channel whose progress this one's signals describe: another one, if this one replays restored items. */
-  live: InputChannel = this;
   watermark = Number.NEGATIVE_INFINITY;
   idle = false;
   loaded = false;
@@ -23,11 +21,14 @@ export class InputChannel {
   private readonly acknowledge: () => void;
   private capture: { out: ByteWriter; done(): void } | undefined;
 
-  constructor(edge: Edge, sender: number, acknowledge: () => void) {
+  constructor(edge: Edge, acknowledge: () => void) {
     this.edge = edge;
-    this.sender = sender;
     this.keyOf = edge.routing.type === 'keyed' ? edge.routing.keyOf : undefined;
     this.acknowledge = acknowledge;
+  }
+
+  get isEmpty(): boolean {
+    return this.queue.length === 0;
   }
 
   receive(delivery: Delivery): void {

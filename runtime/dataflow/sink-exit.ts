@@ -23,6 +23,10 @@ export class SinkExit implements Output, Exit {
     this.writer.write(value, timestamp, kind);
   }
 
+  watermark(time: number): void {
+    this.writer.watermark?.(time);
+  }
+
   flush(): void {
     if (this.blocked || this.flushedUpTo === this.recordsIn) return;
     this.flushedUpTo = this.recordsIn;

@@ -48,6 +48,7 @@ export class SourceSplits {
     if (batch.records.length > 0 || split.status === 'behind') split.activeAt = now;
     split.position = batch.position;
     split.status = batch.status;
+    split.watermark = Math.max(split.watermark, batch.watermark ?? Number.NEGATIVE_INFINITY);
     this.greatest = Math.max(this.greatest, split.watermark);
     if (batch.status === 'finished' || batch.position === null) this.unfinished.delete(batch.split);
     else this.unfinished.set(batch.split, split);

@@ -42,6 +42,8 @@ export interface SourceBatch<T, Position extends Json = Json> {
   positionAfter?(index: number): Position;
   /** For a changelog, each record's kind. Records are inserts without it. */
   readonly kinds?: readonly RowKind[];
+  /** For a source with event time that knows its own progress: the watermark that follows these records. */
+  readonly watermark?: number;
   /** Says where a record came from, for error messages: `orders partition 3 offset 17`. */
   locate?(index: number): string;
 }
@@ -100,6 +102,8 @@ export interface Prepared<Transaction extends Json = Json> {
 export interface SinkWriter<T, Transaction extends Json = Json> {
   /** Must encode or copy the record at once: the job may change it afterwards. The timestamp is NaN when there is none. */
   write(record: T, timestamp: number, kind: RowKind): void;
+  /** Event time has come this far. */
+  watermark?(time: number): void;
   /** Called after each batch of writes. Return a promise to hold the job back until it resolves. */
   flush?(): Promise<void> | undefined;
   /**

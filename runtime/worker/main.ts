@@ -9,7 +9,7 @@ import { Reporter } from '../supervisor/reporting.ts';
 import { workerFolders } from '../supervisor/volume.ts';
 import { splitMemory, workerMemory } from './memory-budget.ts';
 import { type CoordinatorApi, connectRpc, type WorkerApi } from './protocol.ts';
-import { type Network, Worker } from './worker.ts';
+import { callsOf, type Network, Worker } from './worker.ts';
 
 const STATS_INTERVAL_MS = 250;
 /** When a peer dies, its own failure is the one worth reporting, so it gets this long to arrive. */
@@ -26,17 +26,8 @@ process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));
 
 let worker: Worker | undefined;
 let failed = false;
-const calls: WorkerApi = {
-  check: () => worker!.check(),
-  restore: (start) => worker!.restore(start),
-  run: () => worker!.run(),
-  checkpoint: (last) => worker!.checkpoint(last),
-  commit: () => worker!.commit(),
-  drain: () => worker!.drain(),
-  close: () => worker!.close(),
-};
 const coordinator = connectRpc<CoordinatorApi, WorkerApi>(
-  calls,
+  callsOf(() => worker!),
   { post: (message) => process.send!(message, () => {}), on: (listener) => process.on('message', listener) },
   (error) => log.failure(error, 'WorkerFailed'),
 );

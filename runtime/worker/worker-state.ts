@@ -66,7 +66,7 @@ export class WorkerState {
       range,
       stateIds: new Set([...stateIds, ...conversions.map(({ from }) => from.id)]),
     });
-    const strategy = revision.checkpoint.strategy ?? 'changelog';
+    const { strategy } = revision.checkpoint;
     const snapshots = new StateSnapshots(table, lineage, files, { strategy, range, stateIds, log });
     const binding = { table, keyGroups, range, descriptors, timersInMemory: budget.timersInMemory };
     host.bind(binding);
@@ -143,11 +143,11 @@ export class WorkerState {
     for (const gate of gates) {
       const all = parts.map((part) => part.watermarks.find(([step]) => step === gate.id)?.[1] ?? {});
       gate.start(this.table, parts.length === parallelism ? all[workerIndex] : leastOf(all));
-      restoreInFlight(
-        gate,
-        extras.map(({ inFlight }) => inFlight),
-        { workerIndex, parallelism, keyGroups: this.binding.keyGroups },
-      );
+      const formers = extras.map(({ inFlight }, i) => ({
+        inFlight,
+        watermark: all[i]!.current ?? Number.NEGATIVE_INFINITY,
+      }));
+      restoreInFlight(gate, formers, { workerIndex, parallelism, keyGroups: this.binding.keyGroups });
     }
   }
 
@@ -161,7 +161,7 @@ export class WorkerState {
   }
 }
 
-/** Workers differ only where records were in flight, and the least watermark makes none of those late. */
+/** Workers differ only where records were in flight, and replaying those brings the watermark up to the greatest. */
 function leastOf(all: readonly Watermarks[]): Watermarks | undefined {
   if (all.length === 0) return undefined;
   const least = (field: keyof Watermarks): number =>

@@ -39,6 +39,19 @@ export interface WorkerSurroundings {
   replace(position: number, transaction: Json): Promise<void>;
 }
 
+/** Only these of a worker's methods can be called from outside. */
+export function callsOf(worker: () => Worker): WorkerApi {
+  return {
+    check: () => worker().check(),
+    restore: (start) => worker().restore(start),
+    run: () => worker().run(),
+    checkpoint: (last) => worker().checkpoint(last),
+    commit: () => worker().commit(),
+    drain: () => worker().drain(),
+    close: () => worker().close(),
+  };
+}
+
 /** One slice of a job, for one epoch. After a failure it is thrown away with its process. */
 export class Worker implements WorkerApi {
   readonly dataflow: Dataflow;
@@ -191,6 +204,18 @@ export class Worker implements WorkerApi {
       ...sources.map((task) => task.close()),
       ...tasks.flatMap((task) => task.operators.map((operator) => operator.close?.())),
     ]);
+  }
+
+  /** For a clock that has jumped. */
+  tick(): void {
+    this.epoch?.state.sweeper.step();
+    this.dataflow.wake();
+  }
+
+  /** For a worker that does not end with its process. */
+  dispose(): void {
+    this.halt();
+    this.epoch?.state.table.store?.close();
   }
 
   halt(): void {

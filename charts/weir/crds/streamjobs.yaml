@@ -164,6 +164,34 @@ spec:
                       type: integer
                       minimum: 1
                       maximum: 2147483647
+                    mode:
+                      default: exactly-once
+                      description: With at-least-once, no input waits for a barrier, and a restart may repeat results.
+                      type: string
+                      enum:
+                        - exactly-once
+                        - at-least-once
+                    strategy:
+                      default: changelog
+                      description: "What a checkpoint uploads: the changed entries, RocksDB's new files, or all of the state."
+                      type: string
+                      enum:
+                        - changelog
+                        - incremental
+                        - full
+                    unaligned:
+                      default: true
+                      description: Whether barriers may overtake queued records, which are then stored with the checkpoint.
+                      type: boolean
+                    unalignedAfter:
+                      description: How long barriers wait in line before they overtake.
+                      default: 500ms
+                      title: duration
+                      pattern: (?i)^ *(p[0-9dthms.]+ *|([0-9]+(\.[0-9]+)? *(ns|nano|nanos|nanosecond|nanoseconds|µs|us|micro|micros|microsecond|microseconds|ms|milli|millis|millisecond|milliseconds|s|sec|secs|second|seconds|m|min|mins|minute|minutes|h|hr|hour|hours|d|day|days)? *)+)$
+                      x-kubernetes-int-or-string: true
+                      anyOf:
+                        - type: integer
+                        - type: string
                 restart:
                   description: The restart strategy, by Flink's formulas.
                   type: object

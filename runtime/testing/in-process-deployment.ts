@@ -1,0 +1,110 @@
+import { randomUUID } from 'node:crypto';
+import { EventEmitter } from 'node:events';
+import { join } from 'node:path';
+import type { Revision } from '../../api/revision.ts';
+import { Coordinator } from '../coordinator/coordinator.ts';
+import type { Graph } from '../dataflow/graph.ts';
+import { BARRIER, type TransportListener } from '../dataflow/transport.ts';
+import type { Clock } from '../state/state-host.ts';
+import type { ObjectStore } from '../storage/object-store.ts';
+import { Reporter } from '../supervisor/reporting.ts';
+import { type MemoryBudget, splitMemory } from '../worker/memory-budget.ts';
+import { type Channel, type CoordinatorApi, connectRpc, type WorkerApi } from '../worker/protocol.ts';
+import { callsOf, type Network, Worker } from '../worker/worker.ts';
+
+const WORKER_BYTES = 512 * 2 ** 20;
+
+class QuietReporter extends Reporter {
+  override info(): void {}
+}
+
+export interface DeploymentSetup {
+  revision: Revision;
+  dropState: string[];
+  store: ObjectStore;
+  volume: string;
+  clock: Clock;
+  budget: Partial<MemoryBudget>;
+  /** One for each worker. */
+  graphs: Graph[];
+}
+
+/** The real coordinator and workers in one process, with calls in place of sockets. It lasts for one epoch. */
+export class InProcessDeployment {
+  readonly coordinator: Coordinator;
+  readonly workers: Worker[];
+  /** Resolves when the coordinator has nothing more to do. */
+  readonly over: Promise<void>;
+  private readonly setup: DeploymentSetup;
+  private readonly log = new QuietReporter('test', []);
+  private readonly listeners: TransportListener[] = [];
+
+  constructor(setup: DeploymentSetup) {
+    const { revision, dropState, store, graphs } = setup;
+    this.setup = setup;
+    this.coordinator = new Coordinator(revision, { deployment: randomUUID(), dropState }, store, this.log);
+    try {
+      this.workers = graphs.map((graph, index) => this.addWorker(graph, index));
+    } catch (error) {
+      this.kill();
+      throw error;
+    }
+    this.over = this.coordinator.run();
+  }
+
+  kill(): void {
+    this.coordinator.pool.fail({ reason: 'WorkerFailed', message: 'the job was crashed on purpose' });
+  }
+
+  private addWorker(graph: Graph, workerIndex: number): Worker {
+    const { revision, store, volume, clock, budget } = this.setup;
+    const { log, listeners } = this;
+    const wire = new EventEmitter();
+    // Through JSON and a turn of the event loop, as between processes.
+    const channel = (from: string, to: string): Channel => ({
+      post: (message) => void setImmediate((text) => wire.emit(to, JSON.parse(text)), JSON.stringify(message)),
+      on: (listener) => void wire.on(from, listener),
+    });
+    const network: Network = {
+      join(_epoch, _addresses, listener) {
+        listeners[workerIndex] = listener;
+      },
+      connect: async () => {},
+      send: (peer, edge, sent) =>
+        listeners[peer]!.receive(workerIndex, edge, sent === BARRIER ? sent : Buffer.from(sent as Buffer)),
+      acknowledge: (peer, edge) => listeners[peer]!.acknowledged(workerIndex, edge),
+    };
+    const describe = (error: unknown): ReturnType<Reporter['failure']> => log.failure(error, 'WorkerFailed');
+    const coordinator = connectRpc<CoordinatorApi, WorkerApi>(
+      callsOf(() => worker),
+      channel('worker', 'pool'),
+      describe,
+    );
+    const worker: Worker = new Worker(graph, {
+      revision,
+      workerIndex,
+      budget: { ...splitMemory(WORKER_BYTES, revision.state), ...budget },
+      folders: { work: join(volume, randomUUID()), copies: join(volume, 'copies') },
+      store,
+      network,
+      clock,
+      log,
+      fail: (error) => void coordinator.failed(describe(error)),
+      ended: () => void coordinator.ended(),
+      replace: (position, transaction) => coordinator.replace(position, transaction),
+    });
+    const description = worker.describe();
+    const heartbeat = setInterval(() => void coordinator.stats(worker.stats()), 1000);
+    this.coordinator.addWorker(workerIndex, {
+      ...channel('pool', 'worker'),
+      onClose() {},
+      close() {
+        clearInterval(heartbeat);
+        wire.removeAllListeners();
+        worker.dispose();
+      },
+    });
+    void coordinator.hello({ pid: process.pid, address: { host: '', port: 0 }, description });
+    return worker;
+  }
+}
