@@ -13,5 +13,8 @@ function isInstalled([path, { version, optional }]) {
 const packages = Object.entries(readJson('package-lock.json').packages).filter(([path]) => path !== '');
 // The project's Node.js comes from an install script, so `npm ci --ignore-scripts` leaves it out.
 if (!packages.every(isInstalled) || !existsSync('node_modules/node/bin/node')) {
-  process.exitCode = spawnSync('npm', ['ci', '--no-audit', '--no-fund'], { stdio: ['ignore', 2, 2] }).status ?? 1;
+  console.error('Installing dependencies with npm ci');
+  // The level is given because the silence of the calling `npm run -s` would hide errors too.
+  const args = ['ci', '--no-audit', '--no-fund', '--loglevel=warn'];
+  process.exitCode = spawnSync('npm', args, { stdio: ['ignore', 2, 2] }).status ?? 1;
 }
