@@ -80,6 +80,13 @@ test('the bundle does not depend on the working folder, nor a packaged one on it
   assert.equal((await packaged(here)).code, (await packaged(there)).code);
 });
 
+test("a package's lines are left out of the source map", async (t) => {
+  const library = Array.from({ length: 2000 }, (_, n) => `exports.f${n} = (a, b) => a + b;`).join('\n');
+  const directory = folderWith(t, { 'node_modules/big/index.js': library });
+  const { code } = await bundleJob({ code: `import 'big'`, directory, name: 'job.ts' }, { dependencies: 'bundled' });
+  assert.ok(code.split('sourceMappingURL=')[1].length < 1000);
+});
+
 test('errors give file, line and column', async (t) => {
   const folder = folderWith(t, { 'a.ts': `import './lib/b.ts';`, 'lib/b.ts': `\nconst é = ;` });
   await assert.rejects(run(t, join(folder, 'a.ts')), { name: 'CodeError', message: /^lib\/b\.ts:2:11: Unexpected/ });

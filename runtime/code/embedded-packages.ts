@@ -1,13 +1,19 @@
 import { readdir, readFile } from 'node:fs/promises';
+import { basename } from 'node:path';
 import type { OnLoadResult, Plugin } from 'esbuild';
 
 const PACKAGE_ROOT = /^.*\/node_modules\/((?:@[^/]+\/)?[^/]+)/;
-const NO_MAPPINGS = Buffer.from(JSON.stringify({ version: 3, sources: [''], mappings: 'A' })).toString('base64');
 
 /** Most addons are found at run time, so that no import leads to them. */
 async function holdsAddon(root: string): Promise<boolean> {
   const paths = await readdir(root, { recursive: true });
   return paths.some((path) => path === 'binding.gyp' || (path.endsWith('.node') && !path.includes('node_modules/')));
+}
+
+/** Gives a file a source map of one entry, which stands in for the one that esbuild would make. */
+function withoutLines(code: string, path: string): string {
+  const map = JSON.stringify({ version: 3, sources: [encodeURIComponent(basename(path))], mappings: 'AAAA' });
+  return `${code}\n//# sourceMappingURL=data:application/json;base64,${btoa(map)}`;
 }
 
 function refuseAddon(name: string): OnLoadResult {
@@ -27,11 +33,7 @@ export const embeddedPackages: Plugin = {
         checked.add(root);
         if (await holdsAddon(root)) return refuseAddon(name!);
       }
-      const code = await readFile(path, 'utf8');
-      return {
-        contents: `${code}\n//# sourceMappingURL=data:application/json;base64,${NO_MAPPINGS}`,
-        loader: 'default',
-      };
+      return { contents: withoutLines(await readFile(path, 'utf8'), path), loader: 'default' };
     });
   },
 };
