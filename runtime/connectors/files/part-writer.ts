@@ -2,15 +2,17 @@ import { join } from 'node:path';
 import type { Format } from '../../formats/format.ts';
 import type { Prepared, RowKind, SinkWriter } from '../../sdk/connector.ts';
 import { makeFolder, withFile, writeRange } from '../../storage/disk.ts';
+import { LF } from './lines.ts';
 import { type FilesTransaction, type OutputFolder, publish } from './output-folder.ts';
 import { hiddenName, type PartNames } from './part-names.ts';
 
-const CHUNK_BYTES = 256 * 2 ** 10;
+const CHUNK_BYTES = 2 ** 20;
 /** The job is held back while more than this waits for the disk. */
 const MAX_UNWRITTEN_BYTES = 4 * 2 ** 20;
 /** Bounds the scratch space and the upload that a checkpoint waits for, and stays far below what S3 can copy. */
-export const PART_BYTES = 128 * 2 ** 20;
-const NEWLINE = Buffer.from('\n');
+const PART_BYTES = 128 * 2 ** 20;
+/** The most that one UTF-16 unit takes in UTF-8. */
+const MAX_BYTES_PER_UNIT = 3;
 
 /** A failure is reported by `flush` or `prepare`, whichever awaits the promise first. */
 function awaitedLater<T>(promise: Promise<T>): Promise<T> {
@@ -30,10 +32,9 @@ export class PartWriter<T> implements SinkWriter<T, FilesTransaction> {
   readonly #folder: OutputFolder;
   readonly #names: PartNames;
   readonly #format: Format<T>;
-  /** Encoded records that wait for a full chunk: first the buffers, then the text. */
-  #buffers: Buffer[] = [];
-  #bufferBytes = 0;
-  #text = '';
+  /** Its first `#filled` bytes are lines that have not been sent to the file. */
+  #chunk: Buffer = Buffer.alloc(0);
+  #filled = 0;
   #unwrittenBytes = 0;
   #part: Part | undefined;
   /** The open transaction's full files. Each gives its name once it is durable. */
@@ -49,13 +50,16 @@ export class PartWriter<T> implements SinkWriter<T, FilesTransaction> {
   write(record: T, _timestamp: number, kind: RowKind): void {
     if (kind !== '+I') throw new Error(`files.sink can only append, and was given a row of kind ${kind}`);
     const line = this.#format.encode(record);
-    if (typeof line === 'string') {
-      this.#text += `${line}\n`;
-    } else {
-      this.#keepText();
-      this.#keep(Buffer.concat([line, NEWLINE]));
+    const room = (typeof line === 'string' ? line.length * MAX_BYTES_PER_UNIT : line.length) + 1;
+    if (this.#filled + room > this.#chunk.length) {
+      this.#writeChunk();
+      this.#chunk = Buffer.allocUnsafe(Math.max(room, CHUNK_BYTES));
     }
-    if (this.#text.length + this.#bufferBytes >= CHUNK_BYTES) this.#writeChunk();
+    const chunk = this.#chunk;
+    this.#filled += typeof line === 'string' ? chunk.write(line, this.#filled) : line.copy(chunk, this.#filled);
+    chunk[this.#filled++] = LF;
+    // Only an outsize record fills this much. Sending it at once lets it hold the job back.
+    if (this.#filled > CHUNK_BYTES) this.#writeChunk();
   }
 
   flush(): Promise<void> | undefined {
@@ -76,22 +80,11 @@ export class PartWriter<T> implements SinkWriter<T, FilesTransaction> {
     if (lost) throw new Error(`${folder}/${hiddenName(lost)} was deleted before it could be committed`);
   }
 
-  #keep(bytes: Buffer): void {
-    this.#buffers.push(bytes);
-    this.#bufferBytes += bytes.length;
-  }
-
-  #keepText(): void {
-    if (this.#text !== '') this.#keep(Buffer.from(this.#text));
-    this.#text = '';
-  }
-
   #writeChunk(): void {
-    this.#keepText();
-    if (this.#bufferBytes === 0) return;
-    const chunk = this.#buffers.length === 1 ? this.#buffers[0]! : Buffer.concat(this.#buffers);
-    this.#buffers = [];
-    this.#bufferBytes = 0;
+    if (this.#filled === 0) return;
+    const chunk = this.#chunk.subarray(0, this.#filled);
+    this.#chunk = this.#chunk.subarray(this.#filled);
+    this.#filled = 0;
 
     const { staging } = this.#folder;
     this.#part ??= { name: this.#names.next(), size: 0, written: makeFolder(staging) };
