@@ -14,7 +14,7 @@ const packages = Object.entries(readJson('package-lock.json').packages).filter((
 // The project's Node.js comes from an install script, so `npm ci --ignore-scripts` leaves it out.
 if (!packages.every(isInstalled) || !existsSync('node_modules/node/bin/node')) {
   console.error('Installing dependencies with npm ci');
-  // The level is given because the silence of the calling `npm run -s` would hide errors too.
-  const args = ['ci', '--no-audit', '--no-fund', '--loglevel=warn'];
+  // Errors must show even below `npm run -s`. Warnings would only be about the old Node.js that runs npm.
+  const args = ['ci', '--no-audit', '--no-fund', '--loglevel=error'];
   process.exitCode = spawnSync('npm', args, { stdio: ['ignore', 2, 2] }).status ?? 1;
 }
