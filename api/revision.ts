@@ -1,4 +1,5 @@
 /** What an operator hands to a pod. Durations are milliseconds and sizes are bytes. */
+import type { RocksDbSettings } from './rocksdb-options.ts';
 
 export interface CheckpointSettings {
   intervalMs: number;
@@ -31,8 +32,12 @@ export type RestartSettings =
 
 export interface StateSettings {
   backend: 'rocksdb' | 'hashmap';
-  /** Derived from the worker's memory when absent. */
+  /** These sizes are derived from the worker's memory when absent. */
   cacheBytes?: number;
+  heapBytes?: number;
+  networkBytes?: number;
+  dataFolders?: string[];
+  rocksdb: RocksDbSettings;
 }
 
 export interface StorageSettings {

@@ -3,9 +3,10 @@
  * A new top-level field calls for new pods when it changes, and reaches them in the `Revision` as it is parsed here.
  */
 import { z } from 'zod';
-import { dataKey, duration, objectName, quantity, size, withRules } from './fields.ts';
+import { dataKey, duration, objectName, quantity, withRules } from './fields.ts';
 import { restartSchema } from './restart-spec.ts';
 import type { CheckpointSettings } from './revision.ts';
+import { stateSchema } from './state-spec.ts';
 
 const MOST_KEY_GROUPS = 32_768;
 const CODE_SOURCES = ['code', 'configMap', 'url', 'path'] as const;
@@ -83,20 +84,6 @@ const checkpoint = z
     }),
   );
 
-const state = z
-  .strictObject({
-    backend: z.enum(['rocksdb', 'hashmap']).default('rocksdb').describe('State on local disk, or all in memory.'),
-    cache: size.optional().describe("Each worker's object cache. Derived from its memory limit unless given."),
-    volume: z
-      .strictObject({
-        size: quantity.describe('The size of each claim.'),
-        storageClassName: z.string().optional().describe("The cluster's default class unless given."),
-      })
-      .optional()
-      .describe('A claim for each pod, so that local state outlives the pod. Without it, pods use an emptyDir.'),
-  })
-  .transform(({ cache, ...rest }) => ({ ...rest, cacheBytes: cache }));
-
 export const storageSchema = z.strictObject({
   url: z
     .string()
@@ -151,7 +138,7 @@ export const specSchema = withRules(
       .describe("The number of key groups, which bounds parallelism. The job's first start fixes it."),
     checkpoint: checkpoint.prefault({}).describe('When state is saved and output is committed.'),
     restart: restartSchema.prefault({}).describe("The restart strategy, by Flink's formulas."),
-    state: state.prefault({}).describe('Where workers keep state between checkpoints.'),
+    state: stateSchema.prefault({}).describe('Where workers keep state between checkpoints.'),
     storage: storageSchema
       .optional()
       .describe("Where checkpoints go: below url/namespace/name. The chart's storage unless given."),

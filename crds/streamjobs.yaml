@@ -295,7 +295,23 @@ spec:
                         - rocksdb
                         - hashmap
                     cache:
-                      description: Each worker's object cache. Derived from its memory limit unless given.
+                      description: Each worker's cache of state entries. Derived from its memory limit unless given.
+                      title: size
+                      pattern: (?i)^ *[0-9]+(\.[0-9]+)? *(b|bytes|k|kb|ki|kib|kibibytes|m|mb|mi|mib|mebibytes|g|gb|gi|gib|gibibytes|t|tb|ti|tib|tebibytes)? *$
+                      x-kubernetes-int-or-string: true
+                      anyOf:
+                        - type: integer
+                        - type: string
+                    heap:
+                      description: Each worker's JavaScript heap. Derived from its memory limit unless given.
+                      title: size
+                      pattern: (?i)^ *[0-9]+(\.[0-9]+)? *(b|bytes|k|kb|ki|kib|kibibytes|m|mb|mi|mib|mebibytes|g|gb|gi|gib|gibibytes|t|tb|ti|tib|tebibytes)? *$
+                      x-kubernetes-int-or-string: true
+                      anyOf:
+                        - type: integer
+                        - type: string
+                    networkBuffers:
+                      description: The most that a worker has on its way to others. Derived unless given.
                       title: size
                       pattern: (?i)^ *[0-9]+(\.[0-9]+)? *(b|bytes|k|kb|ki|kib|kibibytes|m|mb|mi|mib|mebibytes|g|gb|gi|gib|gibibytes|t|tb|ti|tib|tebibytes)? *$
                       x-kubernetes-int-or-string: true
@@ -319,6 +335,110 @@ spec:
                         storageClassName:
                           description: The cluster's default class unless given.
                           type: string
+                    dataFolders:
+                      description: Folders to keep local state in instead of the volume, such as one on each disk. Workers take them in turn.
+                      minItems: 1
+                      type: array
+                      items:
+                        type: string
+                        pattern: ^\/
+                    rocksdb:
+                      description: RocksDB's options.
+                      type: object
+                      properties:
+                        blockCache:
+                          description: The size of RocksDB's block cache. Derived from the memory limit unless given.
+                          title: size
+                          pattern: (?i)^ *[0-9]+(\.[0-9]+)? *(b|bytes|k|kb|ki|kib|kibibytes|m|mb|mi|mib|mebibytes|g|gb|gi|gib|gibibytes|t|tb|ti|tib|tebibytes)? *$
+                          x-kubernetes-int-or-string: true
+                          anyOf:
+                            - type: integer
+                            - type: string
+                        writeBufferSize:
+                          description: The size of one memtable. Derived from the memory limit unless given.
+                          title: size
+                          pattern: (?i)^ *[0-9]+(\.[0-9]+)? *(b|bytes|k|kb|ki|kib|kibibytes|m|mb|mi|mib|mebibytes|g|gb|gi|gib|gibibytes|t|tb|ti|tib|tebibytes)? *$
+                          x-kubernetes-int-or-string: true
+                          anyOf:
+                            - type: integer
+                            - type: string
+                        writeBufferCount:
+                          default: 3
+                          description: How many memtables there can be before writes wait.
+                          type: integer
+                          minimum: 2
+                          maximum: 2147483647
+                        totalWriteBufferSize:
+                          description: Flushes once all memtables together reach this size.
+                          title: size
+                          pattern: (?i)^ *[0-9]+(\.[0-9]+)? *(b|bytes|k|kb|ki|kib|kibibytes|m|mb|mi|mib|mebibytes|g|gb|gi|gib|gibibytes|t|tb|ti|tib|tebibytes)? *$
+                          x-kubernetes-int-or-string: true
+                          anyOf:
+                            - type: integer
+                            - type: string
+                        threads:
+                          default: 2
+                          description: Threads that flush and compact.
+                          type: integer
+                          minimum: 1
+                          maximum: 2147483647
+                        maxOpenFiles:
+                          default: -1
+                          description: How many files stay open. -1 sets no limit.
+                          type: integer
+                          minimum: -1
+                          maximum: 2147483647
+                        bloomFilterBits:
+                          default: 10
+                          description: Bits of Bloom filter for each key. 0 turns it off.
+                          type: number
+                          minimum: 0
+                          maximum: 100
+                        compression:
+                          default: lz4
+                          description: The codec for all levels.
+                          type: string
+                          enum:
+                            - none
+                            - snappy
+                            - lz4
+                            - zstd
+                        blockSize:
+                          description: "Not applied, and reported in the log: blocks are 4 KiB."
+                          x-kubernetes-int-or-string: true
+                          anyOf:
+                            - type: integer
+                            - type: string
+                        writeBuffersToMerge:
+                          description: "Not applied, and reported in the log: each memtable is flushed by itself."
+                          x-kubernetes-int-or-string: true
+                          anyOf:
+                            - type: integer
+                            - type: string
+                        compactionStyle:
+                          description: "Not applied, and reported in the log: compaction is levelled."
+                          x-kubernetes-int-or-string: true
+                          anyOf:
+                            - type: integer
+                            - type: string
+                        targetFileSize:
+                          description: "Not applied, and reported in the log: files have RocksDB's default size."
+                          x-kubernetes-int-or-string: true
+                          anyOf:
+                            - type: integer
+                            - type: string
+                        compressionPerLevel:
+                          description: "Not applied, and reported in the log: one codec serves all levels, set by compression."
+                          x-kubernetes-int-or-string: true
+                          anyOf:
+                            - type: integer
+                            - type: string
+                        highPriorityPoolRatio:
+                          description: "Not applied, and reported in the log: the block cache has no priority pool."
+                          x-kubernetes-int-or-string: true
+                          anyOf:
+                            - type: integer
+                            - type: string
                 storage:
                   description: "Where checkpoints go: below url/namespace/name. The chart's storage unless given."
                   type: object

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { setImmediate } from 'node:timers/promises';
 import * as fc from 'fast-check';
+import { ROCKSDB_DEFAULTS } from '../../api/rocksdb-options.ts';
 import { folderWith } from '../../test/folder-with.ts';
 import { keyGroupOf } from '../codec/key-codec.ts';
 import { changeCatalog, EMPTY_CATALOG } from '../state/descriptors.ts';
@@ -40,7 +41,7 @@ async function startWorkers(
     const { table, lineage } = await restoreTable(parts, files, {
       backend,
       cacheBytes: backend === 'hashmap' ? 2 ** 22 : cacheBytes,
-      rocks: { blockCacheBytes: 2 ** 20, memtableBytes: 2 ** 22 },
+      rocks: { ...ROCKSDB_DEFAULTS, blockCacheBytes: 2 ** 20, memtableBytes: 2 ** 22 },
       range,
       stateIds: new Set(stateIds),
     });

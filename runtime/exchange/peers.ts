@@ -70,6 +70,11 @@ export class Peers implements Transport {
     this.sockets[worker]!.write(encodeFrame(FRAME.acknowledgement, edge));
   }
 
+  close(): void {
+    this.server.close();
+    for (const socket of this.sockets) socket?.destroy();
+  }
+
   private proof(worker: number): Buffer {
     const { token, membership } = this.joined!.group;
     return createHmac('sha256', token).update(`${membership} ${worker}`).digest();

@@ -1,6 +1,7 @@
 import { RocksDatabase } from '@harperfast/rocksdb-js';
+import type { RocksDbSettings } from '../../api/rocksdb-options.ts';
 
-export interface RocksOptions {
+export interface RocksOptions extends RocksDbSettings {
   blockCacheBytes: number;
   memtableBytes: number;
 }
@@ -9,8 +10,6 @@ export interface StoredEntry {
   key: Buffer;
   value: Buffer;
 }
-
-const MEMTABLES = 3;
 
 /** RocksDB as the table needs it: bytes to bytes, one writer, and no write-ahead log, since checkpoints are the log. */
 export class RocksStore {
@@ -22,12 +21,14 @@ export class RocksStore {
       disableWAL: true,
       encoding: 'binary',
       keyEncoding: 'binary',
-      writeBufferSize: Math.floor(options.memtableBytes / MEMTABLES),
-      maxWriteBufferNumber: MEMTABLES,
+      writeBufferSize: Math.floor(options.memtableBytes / options.writeBufferCount),
+      maxWriteBufferNumber: options.writeBufferCount,
       maxWriteBufferSizeToMaintain: 0,
-      parallelismThreads: 2,
-      bloomFilterBitsPerKey: 10,
-      compression: 'lz4',
+      dbWriteBufferSize: options.totalWriteBufferSize,
+      parallelismThreads: options.threads,
+      maxOpenFiles: options.maxOpenFiles,
+      bloomFilterBitsPerKey: options.bloomFilterBits,
+      compression: options.compression,
     });
   }
 

@@ -4,10 +4,11 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { JOB_PATHS } from '../../api/job-control.ts';
 import type { PodListening } from '../../api/revision.ts';
+import { unappliedOptions } from '../../api/rocksdb-options.ts';
 import { prepareCode } from '../code/prepare.ts';
 import { readPodEnvironment } from './pod-environment.ts';
 import { Reporter } from './reporting.ts';
-import { codeFolder, removeOwnFolder } from './volume.ts';
+import { codeFolder, removeOwnFolders } from './volume.ts';
 import { WorkerKeeper } from './worker-keeper.ts';
 
 const pod = readPodEnvironment(process.env);
@@ -17,7 +18,7 @@ const log = new Reporter(`pod ${assignment.podIndex}`, secrets);
 /** Prepared once, so that every worker this pod ever starts runs the same code. */
 let prepared: Promise<string> | undefined;
 function codeFile(): Promise<string> {
-  prepared ??= prepareCode(revision.code, revision.storage, codeFolder(assignment)).catch((error: unknown) => {
+  prepared ??= prepareCode(revision.code, revision.storage, codeFolder(pod)).catch((error: unknown) => {
     prepared = undefined;
     throw error;
   });
@@ -27,7 +28,7 @@ function codeFile(): Promise<string> {
 const keepers = assignment.workers.map((index) => new WorkerKeeper(index, pod, log, codeFile));
 process.on('exit', () => {
   for (const keeper of keepers) keeper.kill();
-  removeOwnFolder(assignment);
+  removeOwnFolders(pod);
 });
 // Ending at once loses nothing. A pod with a parent leaves signals to it, since that first stops the job in order.
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.connected || process.exit(0));
@@ -35,6 +36,7 @@ process.on('disconnect', () => process.exit(0));
 
 const server = createServer();
 if (assignment.podIndex === 0) {
+  for (const notice of unappliedOptions(revision.state.rocksdb)) log.warn(notice);
   const { serveCoordinator } = await import('../coordinator/http-api.ts');
   await serveCoordinator(server, pod);
 } else {

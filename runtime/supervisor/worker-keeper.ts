@@ -89,7 +89,7 @@ export class WorkerKeeper {
   }
 
   private tidy({ superseded }: Tidy): void {
-    tidyVolume(this.pod.assignment, superseded).catch((error: unknown) => {
+    tidyVolume(this.pod, superseded).catch((error: unknown) => {
       this.log.warn(`could not tidy the volume: ${messageOf(error)}`);
     });
   }

@@ -12,7 +12,7 @@ import { type MemoryBudget, splitMemory } from '../worker/memory-budget.ts';
 import { type Channel, type CoordinatorApi, connectRpc, type WorkerApi } from '../worker/protocol.ts';
 import { callsOf, type Network, Worker } from '../worker/worker.ts';
 
-const WORKER_BYTES = 512 * 2 ** 20;
+const WORKER_MEMORY = { bytes: 512 * 2 ** 20, isLimit: false };
 
 class QuietReporter extends Reporter {
   override info(): void {}
@@ -83,7 +83,7 @@ export class InProcessDeployment {
     const worker: Worker = new Worker(graph, {
       revision,
       workerIndex,
-      budget: { ...splitMemory(WORKER_BYTES, revision.state), ...budget },
+      budget: { ...splitMemory(WORKER_MEMORY, revision.state), ...budget },
       folders: { work: join(volume, randomUUID()), copies: join(volume, 'copies') },
       store,
       network,

@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import type { CheckpointSettings, Revision } from '../../api/revision.ts';
+import { ROCKSDB_DEFAULTS } from '../../api/rocksdb-options.ts';
 import { type Duration, parseDuration, parseSize } from '../../api/units.ts';
 import type { Graph } from '../dataflow/graph.ts';
 import type { RowKind, Sink, Source } from '../sdk/connector.ts';
@@ -176,7 +177,7 @@ export class JobUnderTest implements AsyncDisposable {
         ...{ mode: 'exactly-once', strategy: 'changelog', ...this.options.checkpoint },
       },
       restart: { strategy: 'none' },
-      state: { backend, cacheBytes: cache === undefined ? undefined : parseSize(cache) },
+      state: { backend, rocksdb: ROCKSDB_DEFAULTS, cacheBytes: cache === undefined ? undefined : parseSize(cache) },
     };
     const graphs = await Promise.all(
       Array.from({ length: parallelism }, async () => this.scripted(await job!.build(params))),

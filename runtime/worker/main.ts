@@ -58,7 +58,7 @@ async function load(): Promise<Worker> {
     revision,
     workerIndex,
     budget: splitMemory(workerMemory(assignment), revision.state),
-    folders: workerFolders(assignment, workerIndex),
+    folders: workerFolders({ assignment, revision }, workerIndex),
     store: await openStore(jobStorage(revision)),
     network,
     clock: { now: Date.now },

@@ -62,7 +62,7 @@ export class WorkerState {
     const { table, lineage } = await restoreTable(checkpoint?.parts ?? [], files, {
       backend: revision.state.backend,
       cacheBytes: budget.cacheBytes,
-      rocks: budget,
+      rocks: { ...revision.state.rocksdb, ...budget },
       range,
       stateIds: new Set([...stateIds, ...conversions.map(({ from }) => from.id)]),
     });
