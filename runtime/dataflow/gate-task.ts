@@ -38,6 +38,8 @@ export class GateTask extends Task {
   private turn = 0;
   private lastFinite = Number.NEGATIVE_INFINITY;
   private readonly loadedPorts = new Set<number>();
+  /** The timers of `head.waitsFor`, from when its port has loaded until they have all fired. */
+  private backlog: TimerQueue | undefined;
 
   constructor(id: string, name: string, keyed: KeyedState, clock: Clock) {
     super();
@@ -84,8 +86,18 @@ export class GateTask extends Task {
     }
   }
 
+  /** Whether timers have to fire before the task takes more input. */
+  private get isBehind(): boolean {
+    return this.emitted < this.watermark || this.backlog !== undefined;
+  }
+
+  private get isWaiting(): boolean {
+    const { waitsFor } = this.head;
+    return waitsFor !== undefined && !this.loadedPorts.has(waitsFor.port);
+  }
+
   private work(deadline: number): boolean {
-    if (this.emitted < this.watermark) {
+    if (this.isBehind) {
       if (this.blocked) return false;
       this.fireEventTimers(deadline);
       return true;
@@ -98,13 +110,13 @@ export class GateTask extends Task {
       if (batch === undefined) restored.shift();
       return batch === undefined || (!this.blocked && this.consume(restored[0]!, batch, deadline)) || worked;
     }
-    for (let tried = 0; tried < channels.length && this.emitted >= this.watermark; tried++) {
+    for (let tried = 0; tried < channels.length && !this.isBehind; tried++) {
       const channel = channels[this.turn++ % channels.length]!;
       const batch = channel.head(this.atLeastOnce);
       if (batch !== undefined && !this.blocked) worked = this.consume(channel, batch, deadline) || worked;
       if (worked && performance.now() >= deadline) return true;
     }
-    if (this.emitted < this.watermark || !channels.every((channel) => channel.atBarrier)) return worked;
+    if (this.isBehind || !channels.every((channel) => channel.atBarrier)) return worked;
     this.passBarrier();
     return true;
   }
@@ -130,7 +142,7 @@ export class GateTask extends Task {
         head.push(values[index], times[index]!, kind, port, key);
       } else {
         this.take(channel, kind, times[index]!);
-        if (this.emitted < this.watermark && !this.fireEventTimers(deadline)) break;
+        if (this.isBehind && !this.fireEventTimers(deadline)) break;
       }
       if (at % STRIDE === 0 && this.mustPause(deadline)) break;
     }
@@ -153,7 +165,7 @@ export class GateTask extends Task {
     }
     if (channels.every(({ ended }) => ended)) this.watermark = Number.POSITIVE_INFINITY;
     // While timers are due, their output is still to come.
-    this.setIdle(this.emitted >= this.watermark && !channels.some(isActive));
+    this.setIdle(!this.isBehind && !this.isWaiting && !channels.some(isActive));
   }
 
   private noteLoaded(port: number): void {
@@ -161,11 +173,21 @@ export class GateTask extends Task {
     this.loadedPorts.add(port);
     this.keyed.scope.key = undefined;
     this.head.loaded?.(port);
+    if (this.head.waitsFor?.port === port) this.backlog = this.head.waitsFor.timers;
+    else this.passLoaded();
+  }
+
+  private passLoaded(): void {
     if (this.channels.every((channel) => channel.loaded)) this.emitSignal('loaded');
   }
 
   /** Tells whether it got through all that are due, in which case the watermark has moved on downstream. */
   private fireEventTimers(deadline: number): boolean {
+    if (this.backlog !== undefined) {
+      if (this.fire(this.backlog, Number.POSITIVE_INFINITY, deadline) === PAUSED) return false;
+      this.backlog = undefined;
+      this.passLoaded();
+    }
     const queue = this.keyed.timerQueues.event;
     if (
       queue !== undefined &&
@@ -175,9 +197,10 @@ export class GateTask extends Task {
       return false;
     }
     this.keyed.scope.key = undefined;
-    this.emitWatermark(this.watermark);
+    const { watermark, isWaiting } = this;
+    this.emitWatermark(watermark, isWaiting ? Number.NEGATIVE_INFINITY : watermark - (this.head.watermarkDelay ?? 0));
     if (this.watermark === Number.POSITIVE_INFINITY) this.emitSignal('end');
-    else if (!this.channels.some(isActive)) this.setIdle(true);
+    else if (!isWaiting && !this.channels.some(isActive)) this.setIdle(true);
     return true;
   }
 

@@ -3,6 +3,7 @@ import type { Logger, RowKind } from '../sdk/connector.ts';
 import type { KeyedState } from '../state/keyed-state.ts';
 import type { OperatorState } from '../state/operator-state.ts';
 import type { Clock } from '../state/state-host.ts';
+import type { TimerQueue } from '../state/timer-queue.ts';
 import type { Batch } from './batch.ts';
 
 /** Takes records by plain calls. The timestamp is NaN for a record that has none. */
@@ -27,6 +28,13 @@ export interface Operator {
   watermark?(time: number): void;
   /** All sources behind this port have caught up once. Called again in each epoch. */
   loaded?(port: number): void;
+  /**
+   * For a queued step that puts records aside until this port has loaded. The task then fires all of these timers before
+   * it takes more input. Until they have fired, it passes on no watermark and is neither idle nor loaded.
+   */
+  readonly waitsFor?: { port: number; timers: TimerQueue };
+  /** For a queued step: its output's watermark stays this many milliseconds behind its input's. */
+  readonly watermarkDelay?: number;
   /** Emit whatever is held outside state: a barrier, idleness or the end of input follows. */
   release?(): void;
 }

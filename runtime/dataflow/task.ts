@@ -55,8 +55,10 @@ export abstract class Task {
     return this.blocked || performance.now() >= deadline;
   }
 
-  protected emitWatermark(time: number): void {
-    this.emitted = time;
+  /** Later steps are told of `time`, which is less than the input has `reached` where a step holds it back. */
+  protected emitWatermark(reached: number, time = reached): void {
+    this.emitted = reached;
+    if (time === Number.NEGATIVE_INFINITY) return;
     for (const operator of this.operators) operator.watermark?.(time);
     // The end of input has its own signal: an infinite watermark would overrule inputs that are merely idle.
     if (time !== Number.POSITIVE_INFINITY) for (const exit of this.exits) exit.watermark?.(time);

@@ -67,16 +67,31 @@ export class KeyedState implements KeyedStates {
     );
   }
 
-  /** For built-in steps: a value for each key and namespace, such as a window. Namespaces cannot be listed. */
-  namespaced<T>(name: string, options?: StateOptions<T>): Pick<StateCells<T>, 'get' | 'set' | 'has' | 'remove'> {
-    return this.cells(name, 'value', options);
+  /**
+   * For built-in steps: a value for each key and namespace, such as a window. Namespaces cannot be listed.
+   * With `readAhead`, the value without a namespace is prefetched as a value state is.
+   */
+  namespaced<T>(
+    name: string,
+    options?: StateOptions<T>,
+    readAhead = false,
+  ): Pick<StateCells<T>, 'get' | 'set' | 'has' | 'remove'> {
+    const cells = this.cells(name, 'value', options);
+    if (readAhead) this.singleEntries.push(cells as StateCells<unknown>);
+    return cells;
   }
 
   /** The step's task fires them. */
   timers(domain: TimeDomain, callback: TimerCallback): TimerQueue {
-    const queue = new TimerQueue(this.scope, this.uid, `${domain}-time timers`, callback);
-    this.host.declare(queue);
+    const queue = this.ownTimers(`${domain}-time timers`, callback);
     this.timerQueues[domain] = queue;
+    return queue;
+  }
+
+  /** Timers that neither the clock nor the watermark fires. */
+  ownTimers(name: string, callback: TimerCallback): TimerQueue {
+    const queue = new TimerQueue(this.scope, this.uid, name, callback);
+    this.host.declare(queue);
     return queue;
   }
 
