@@ -6,6 +6,7 @@ export type { Format } from '../formats/format.ts';
 export type * from './connector.ts';
 export type { EventTimeOptions } from './event-time.ts';
 export { defineJob, type Job, type JobDefinition } from './job.ts';
+export type * from './join-options.ts';
 export type * from './process.ts';
 export type * from './state.ts';
 export type {

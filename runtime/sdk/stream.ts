@@ -3,6 +3,15 @@ import type { Edge, Graph, Outlet, Routing, StepNode } from '../dataflow/graph.t
 import { type HandlerName, type ProcessSetup, processOperator } from '../steps/process.ts';
 import { filterOperator, flatMapOperator, mapOperator } from '../steps/stateless.ts';
 import type { Json, Sink } from './connector.ts';
+import type {
+  IntervalJoinOptions,
+  Joined,
+  JoinOptions,
+  JoinType,
+  LatestJoinOptions,
+  TemporalJoinOptions,
+} from './join-options.ts';
+import { intervalJoin, latestJoin, regularJoin, temporalJoin } from './join-steps.ts';
 import { checkFunction, checkName } from './options.ts';
 import type { BroadcastHandler, ConnectedHandlers, Handlers, KeyedHandlers, StepInfo } from './process.ts';
 import type { KeyedStates, OperatorStates } from './state.ts';
@@ -41,6 +50,12 @@ function addProcess<Out>(feeds: readonly Feed[], uid: string, setup: ProcessSetu
   checkFunction(`the second argument of process('${uid}')`, setup);
   const keyed = feeds[0]!.routing.type === 'keyed';
   return addStep(feeds, { uid, name: uid, create: (step) => processOperator(step, setup, ports, keyed) });
+}
+
+function addJoin<Out>(uid: string, left: Feed, right: Feed, describe: () => StepNode['create']): Stream<Out> {
+  checkName('the first argument of a join, its uid,', uid);
+  if (!(right instanceof KeyedStream)) throw new TypeError(`join "${uid}": call keyBy on the right stream too`);
+  return addStep([left, right], { uid, name: uid, create: describe() });
 }
 
 export class Stream<T> extends Feed {
@@ -144,6 +159,42 @@ export class KeyedStream<K extends Key, T> extends Feed {
   /** `setup` runs once on each worker. It declares the step's states and returns its handlers. */
   process<Out>(uid: string, setup: KeyedSetup<KeyedHandlers<K, T, Out>>): Stream<Out> {
     return addProcess([this], uid, setup, ['onRecord']);
+  }
+
+  /** Joins two changelogs, and revises its results as they change. It keeps every row until it is deleted or expires. */
+  join<Right, Type extends JoinType = 'inner', Out = Joined<T, Right, Type>>(
+    uid: string,
+    right: KeyedStream<K, Right>,
+    options: JoinOptions<T, Right, Type, Out> = {},
+  ): Stream<Out> {
+    return addJoin(uid, this, right, () => regularJoin(uid, options));
+  }
+
+  /** Joins inserts whose event times are close. The watermark frees them. */
+  intervalJoin<Right, Type extends JoinType = 'inner', Out = Joined<T, Right, Type>>(
+    uid: string,
+    right: KeyedStream<K, Right>,
+    options: IntervalJoinOptions<T, Right, Type, Out>,
+  ): Stream<Out> {
+    return addJoin(uid, this, right, () => intervalJoin(uid, options));
+  }
+
+  /** Joins each row with the version that the table `right` had at the row's event time. */
+  temporalJoin<Right, Type extends 'inner' | 'left' = 'inner', Out = Joined<T, Right, Type>>(
+    uid: string,
+    right: KeyedStream<K, Right>,
+    options: TemporalJoinOptions<T, Right, Type, Out> = {},
+  ): Stream<Out> {
+    return addJoin(uid, this, right, () => temporalJoin(uid, options));
+  }
+
+  /** Joins each row with the latest version in the table `right`, once that has loaded. It keeps only the table. */
+  latestJoin<Right, Type extends 'inner' | 'left' = 'inner', Out = Joined<T, Right, Type>>(
+    uid: string,
+    right: KeyedStream<K, Right>,
+    options: LatestJoinOptions<T, Right, Type, Out> = {},
+  ): Stream<Out> {
+    return addJoin(uid, this, right, () => latestJoin(uid, options));
   }
 
   /** Brings a second input to one step. Two keyed streams share its state and timers, key by key. */
