@@ -2,11 +2,13 @@ export type { Duration } from '../../api/units.ts';
 export type { Key, KeyPart } from '../codec/key-codec.ts';
 export * from '../connectors/files/index.ts';
 export * from '../connectors/kafka/index.ts';
+export { print } from '../connectors/print.ts';
 export type { Format } from '../formats/format.ts';
 export type * from './connector.ts';
 export type { EventTimeOptions } from './event-time.ts';
 export { defineJob, type Job, type JobDefinition } from './job.ts';
 export type * from './join-options.ts';
+export type { LookupOptions } from './lookup.ts';
 export type * from './process.ts';
 export type * from './state.ts';
 export type {
@@ -17,3 +19,5 @@ export type {
   Stream,
   WithBroadcast,
 } from './stream.ts';
+export type { WindowAlignment, WindowedStream, WindowOptions, WindowResult, Windows } from './windows.ts';
+export { session, sliding, tumbling } from './windows.ts';

@@ -1,7 +1,9 @@
 import type { Key } from '../codec/key-codec.ts';
 import type { Edge, Graph, Outlet, Routing, StepNode } from '../dataflow/graph.ts';
+import { lookupSteps } from '../steps/lookup.ts';
 import { type HandlerName, type ProcessSetup, processOperator } from '../steps/process.ts';
 import { filterOperator, flatMapOperator, mapOperator } from '../steps/stateless.ts';
+import { windowSteps } from '../steps/windows/index.ts';
 import type { Json, Sink } from './connector.ts';
 import type {
   IntervalJoinOptions,
@@ -12,9 +14,11 @@ import type {
   TemporalJoinOptions,
 } from './join-options.ts';
 import { intervalJoin, latestJoin, regularJoin, temporalJoin } from './join-steps.ts';
+import { type LookupOptions, planLookup } from './lookup.ts';
 import { checkFunction, checkName } from './options.ts';
 import type { BroadcastHandler, ConnectedHandlers, Handlers, KeyedHandlers, StepInfo } from './process.ts';
 import type { KeyedStates, OperatorStates } from './state.ts';
+import { type WindowedStream, type WindowOptions, type Windows, windowPlanner } from './windows.ts';
 
 const FORWARD: Routing = { type: 'forward' };
 
@@ -78,6 +82,12 @@ export class Stream<T> extends Feed {
   flatMap<Out>(expand: (record: T) => Iterable<Out>): Stream<Out> {
     checkFunction('the argument of flatMap', expand);
     return addStep([this], { name: 'flatMap', create: ({ output }) => flatMapOperator(expand, output) });
+  }
+
+  /** Joins each record with a value from another system. Calls overlap, and records and watermarks keep their order. */
+  lookup<K extends Key, V, Out>(uid: string, options: LookupOptions<T, K, V, Out>): Stream<Out> {
+    const { starter, joiner } = lookupSteps(planLookup(uid, options));
+    return addStep([addStep([this], starter)], joiner);
   }
 
   /** The records of all these streams, in no particular order between them. */
@@ -195,6 +205,19 @@ export class KeyedStream<K extends Key, T> extends Feed {
     options: LatestJoinOptions<T, Right, Type, Out> = {},
   ): Stream<Out> {
     return addJoin(uid, this, right, () => latestJoin(uid, options));
+  }
+
+  /** Groups each key's records by their event time. */
+  window(windows: Windows, options: WindowOptions = {}): WindowedStream<K, T> {
+    const { graph, outlets } = this;
+    const plan = windowPlanner((this.routing as Routing & { type: 'keyed' }).keyOf, windows, options);
+    return {
+      aggregate(uid, aggregate, state) {
+        const steps = windowSteps(plan(uid, aggregate, state));
+        const combined = addStep([new Feed(graph, outlets)], steps.combiner);
+        return addStep([new Feed(graph, combined.outlets, steps.routing)], steps.windows);
+      },
+    };
   }
 
   /** Brings a second input to one step. Two keyed streams share its state and timers, key by key. */

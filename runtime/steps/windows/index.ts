@@ -1,0 +1,40 @@
+import type { Routing, StepNode } from '../../dataflow/graph.ts';
+import type { Operator, StepContext } from '../../dataflow/operator.ts';
+import { Combiner, type Downstream } from './combiner.ts';
+import { keyOfItem } from './partials.ts';
+import type { WindowPlan } from './plan.ts';
+import { SessionOperator } from './session.ts';
+import { SessionWindows } from './shapes.ts';
+import { SlidingOperator } from './sliding.ts';
+import { TumblingOperator } from './tumbling.ts';
+
+type Step = Omit<StepNode, 'type' | 'inputs'>;
+
+/** A windowed aggregation is two steps with an exchange between them. All its state is under the second's uid. */
+export function windowSteps(plan: WindowPlan): { combiner: Step; routing: Routing; windows: Step } {
+  const { uid } = plan;
+  let downstream: Downstream;
+  return {
+    combiner: {
+      name: `${uid} (combiner)`,
+      // What it adds to its input, nothing else holds on to.
+      passesThrough: true,
+      create: (step) => new Combiner(step, plan, () => downstream),
+    },
+    routing: { type: 'keyed', keyOf: keyOfItem(plan) },
+    windows: {
+      uid,
+      name: uid,
+      create(step) {
+        downstream = { progress: step.progress, marks: step.operatorState.unionList('progress of the combiners') };
+        return operatorFor(step, plan);
+      },
+    },
+  };
+}
+
+function operatorFor(step: StepContext, plan: WindowPlan): Operator {
+  const { windows } = plan;
+  if (windows instanceof SessionWindows) return new SessionOperator(step, plan, windows);
+  return new (windows.size === windows.slide ? TumblingOperator : SlidingOperator)(step, plan, windows);
+}
