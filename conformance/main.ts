@@ -1,0 +1,35 @@
+/** `npm run conformance [-- TEXT]`: runs the recorded cases of Flink's behaviour, or those whose name has the text. */
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf } from '../api/errors.ts';
+import { flinkOperators } from './flink-operators.ts';
+import type { Suite } from './suite.ts';
+
+const SUITES: Suite[] = [flinkOperators];
+const DATA = join(import.meta.dirname, '../../shared/conformance');
+
+function refuse(message: string): never {
+  console.error(message);
+  process.exit(2);
+}
+
+const [wanted = ''] = process.argv.slice(2);
+const cases = SUITES.flatMap(({ folder, load }) => {
+  const path = join(DATA, folder);
+  if (!existsSync(path)) refuse(`${path} is missing: the conformance cases are kept beside the repository, not in it`);
+  return load(path).map(({ id, run }) => ({ name: `${folder}/${id}`, run }));
+}).filter(({ name }) => name.includes(wanted));
+if (cases.length === 0) refuse(`there is no case in ${DATA} with "${wanted}" in its name`);
+
+let failed = 0;
+for (const { name, run } of cases) {
+  try {
+    const remarks = (await run()) ?? [];
+    console.log([`ok    ${name}`, ...remarks].join('\n      '));
+  } catch (error) {
+    failed++;
+    console.log([`FAIL  ${name}`, ...messageOf(error).split('\n')].join('\n      '));
+  }
+}
+console.log(`${cases.length - failed} passed, ${failed} failed`);
+process.exitCode = failed === 0 ? 0 : 1;
