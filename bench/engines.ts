@@ -8,16 +8,16 @@ export interface Folders {
   state: string;
 }
 
-export interface Engine {
+export interface Engine<Job = Scenario> {
   name: string;
   /** Runs the scenario to the end of its input: one worker, RocksDB, a checkpoint every 10 s, exactly-once files. */
-  command(scenario: Scenario, folders: Folders): string[];
+  command(scenario: Job, folders: Folders): string[];
 }
 
 const ROOT = join(import.meta.dirname, '..');
 export const CACHE = join(ROOT, '.cache/bench');
 
-export const weir: Engine = {
+export const weir: Engine<Pick<Scenario, 'weirJob'>> = {
   name: 'Weir',
   command: (scenario, { input, output, state }) => [
     ...[process.execPath, join(ROOT, 'bin/weir.js'), 'run', scenario.weirJob, '--state-dir', state],

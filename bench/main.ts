@@ -8,6 +8,7 @@ import { measure, type Usage } from './measure.ts';
 import { digestOutput, record } from './records.ts';
 import type { Scenario } from './scenario.ts';
 import { dedup } from './scenarios/dedup.ts';
+import { runTrial, TRIALS } from './trials.ts';
 
 const SCENARIOS = [dedup];
 
@@ -81,13 +82,17 @@ function count(text: string): number {
 const options = new Command('npm run bench --')
   .option('--events <count>', "how many events to read, instead of the scenario's full size", count)
   .option('--runs <count>', 'how many runs to take the median of', count, 3)
-  .addOption(new Option('--scenario <name>', 'run only this one').choices(SCENARIOS.map(({ name }) => name)))
+  .addOption(
+    new Option('--scenario <name>', 'run only this one').choices([...SCENARIOS, ...TRIALS].map(({ name }) => name)),
+  )
   .parse()
   .opts<{ events?: number; runs: number; scenario?: string }>();
 
 await mkdir(CACHE, { recursive: true });
-await installFlink();
 console.log(`${availableParallelism()} cores of ${cpus()[0]?.model}, Node.js ${process.versions.node}`);
-for (const scenario of SCENARIOS.filter(({ name }) => name === (options.scenario ?? name))) {
+const isChosen = ({ name }: { name: string }): boolean => name === (options.scenario ?? name);
+if (SCENARIOS.some(isChosen)) await installFlink();
+for (const scenario of SCENARIOS.filter(isChosen)) {
   await compare(scenario, options.events ?? scenario.defaultEvents, options.runs);
 }
+for (const trial of TRIALS.filter(isChosen)) await runTrial(trial, options.events ?? trial.size);
