@@ -49,8 +49,8 @@ export interface IntervalJoinOptions<Left, Right, Type extends JoinType, Out>
   /** Rows are kept this much longer, and are late only this far behind the watermark. The default is 0. */
   allowedLateness?: Duration;
   /** The tags of the side outputs that get the late rows. */
-  lateLeft?: string;
-  lateRight?: string;
+  lateLeftTo?: string;
+  lateRightTo?: string;
   /** Joins a late row with the rows that are still there, as Flink SQL does, rather than dropping it. */
   joinLate?: boolean;
   /** Holds the watermark back by as long as a row is kept, so that later steps can go by either row's own time. */

@@ -39,7 +39,7 @@ export function intervalJoin<L, R, T extends JoinType, Out>(
 ): Create {
   const where = `intervalJoin "${uid}"`;
   const flags = ['lowerExclusive', 'upperExclusive', 'joinLate', 'delayWatermark'] as const;
-  const tags = ['lateLeft', 'lateRight'] as const;
+  const tags = ['lateLeftTo', 'lateRightTo'] as const;
   const common = commonSettings(where, options, ALL_TYPES, ['lower', 'upper', 'allowedLateness', ...tags, ...flags]);
   for (const name of flags) checkFlag(`${where}: ${name}`, options[name]);
   for (const name of tags) if (options[name] !== undefined) checkName(`${where}: ${name}`, options[name]);
