@@ -12,12 +12,34 @@ export const JOB_PATHS = {
   activate: '/weir/v1/activate',
   /** POST a `StopRequest`. It answers at once, and the report follows the stop. */
   stop: '/weir/v1/stop',
+  /** POST a `SavepointRequest`. It answers at once, with that request's `SavepointProgress`. */
+  savepoints: '/weir/v1/savepoints',
 } as const;
 
 export interface StopRequest {
   requestId: string;
   /** Ends the input first, so that all event-time timers fire and the job finishes. */
   drain?: boolean;
+}
+
+export interface SavepointRequest {
+  requestId: string;
+  /** The folder or `s3://bucket/prefix` that is to be the savepoint. It must hold nothing yet. */
+  target: string;
+}
+
+export interface SavepointProgress extends SavepointRequest {
+  /**
+   * Only the deployment that was asked knows of a `Pending` request, so repeat it until it is past that. From
+   * `Exporting` on it is in the ledger, and whichever deployment runs the job next finishes it.
+   */
+  state: 'Pending' | 'Exporting' | 'Completed' | 'Failed';
+  /** The checkpoint that it holds the state of, and when that was taken. */
+  checkpointId?: number;
+  time?: string;
+  bytes?: number;
+  /** Why it `Failed`. */
+  cause?: string;
 }
 
 export type DeploymentPhase =
@@ -67,6 +89,8 @@ export interface SavepointReport {
 }
 
 export interface RestoreReport {
+  /** The value of `fromSavepoint`, if that is where the checkpoint came from. */
+  savepoint?: string;
   checkpointId: number;
   time: string;
   durationMs: number;
@@ -88,8 +112,12 @@ export interface JobReport {
   /** True when the input had ended before this deployment began, so that it had nothing to do. */
   alreadyFinished?: boolean;
   lastCheckpoint?: CheckpointReport;
-  /** A `Stopped` deployment has one with the stop's request id, unless it was too broken to take one. */
+  /** The newest of any kind. That of a `Stopped` deployment has the stop's request id, unless it could take none. */
   lastSavepoint?: SavepointReport;
+  /** The latest requests, oldest first. */
+  savepoints?: SavepointProgress[];
+  /** As this deployment was launched with. */
+  fromSavepoint?: string;
   lastRestore?: RestoreReport;
   /** When this deployment first began to process records, and when it last ceased to. */
   processingSince?: string;

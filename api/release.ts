@@ -64,7 +64,7 @@ function splitParams(given: Spec['job']['params']): { params: Record<string, Par
 
 /** The revision's id leaves the defaults out, so that a change to the installation restarts no job. */
 export function resolveRelease({ metadata, spec }: Manifest, code: Release['code'], defaults: JobDefaults): Release {
-  const { suspend: _, upgrade, job, ...revisioned } = spec;
+  const { suspend: _, upgrade, fromSavepoint, job, ...revisioned } = spec;
   const { image, resources, podTemplate, state: stateSpec, storage: ownStorage, ...settings } = revisioned;
   const storageSpec = ownStorage ?? defaults.storage;
   if (!storageSpec) throw new ManifestError('spec.storage: is required, because the chart sets no default storage');
@@ -74,7 +74,16 @@ export function resolveRelease({ metadata, spec }: Manifest, code: Release['code
   const { params, secrets } = splitParams(job.params);
   const id = digest({ ...revisioned, params: job.params, code }, 16);
   return {
-    revision: { id, namespace: metadata.namespace, name: metadata.name, params, state, storage, ...settings },
+    revision: {
+      id,
+      namespace: metadata.namespace,
+      name: metadata.name,
+      params,
+      state,
+      storage,
+      fromSavepoint,
+      ...settings,
+    },
     code,
     upgrade,
     pods: {

@@ -68,6 +68,8 @@ export interface Revision {
   restart: RestartSettings;
   state: StateSettings;
   storage: StorageSettings;
+  /** No part of the id. A deployment that takes the job over starts from it, unless one has before. */
+  fromSavepoint?: string;
 }
 
 /** One pod's place in one launch of a revision. */
@@ -88,6 +90,10 @@ export interface PodAssignment {
   coordinator?: string;
   /** Uids whose stored state this deployment may leave behind. */
   dropState: string[];
+  /** Whether it may also leave behind whatever state its job no longer has. */
+  allowNonRestoredState?: boolean;
+  /** Set where the pod's log and the operator's events go to the same reader, who needs each problem only once. */
+  operatorLogsProblems?: boolean;
 }
 
 /** The environment of a pod's main process. */

@@ -143,6 +143,11 @@ export const specSchema = withRules(
       .optional()
       .describe("Where checkpoints go: below url/namespace/name. The chart's storage unless given."),
     upgrade: upgrade.prefault({}).describe('How a new version takes over. An edit here restarts nothing.'),
+    fromSavepoint: z
+      .string()
+      .min(1)
+      .optional()
+      .describe('A savepoint to start from, in place of any state that the job has. Each value acts once.'),
     suspend: z.boolean().default(false).describe('Stops the job with a savepoint and removes its pods.'),
     image: z.string().min(1).optional().describe("An image built on Weir's. The operator's own unless given."),
     resources: resourcesSchema.prefault({}).describe("Each pod's resources. The chart's job.resources unless given."),

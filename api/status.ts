@@ -16,12 +16,19 @@ const condition = z.object({
 const deployment = z.object({
   id: z.string(),
   revision: z.string(),
+  fromSavepoint: z.string().optional(),
   since: time,
   progress: z.enum(['Authorised', 'Started', 'Checkpointed', 'Finished']),
   stop: z.object({ requestId: z.string(), since: time }).optional(),
 });
 
-const attempt = z.object({ id: z.string(), revision: z.string(), generation: count, since: time });
+const attempt = z.object({
+  id: z.string(),
+  revision: z.string(),
+  fromSavepoint: z.string().optional(),
+  generation: count,
+  since: time,
+});
 
 const lastUpgrade = z.object({
   outcome: z.enum(['InProgress', 'Succeeded', 'Blocked', 'Failed']),
@@ -58,7 +65,14 @@ export const statusSchema = z.object({
     .optional()
     .describe('The newest savepoint.'),
   lastRestore: z
-    .object({ checkpointId: count, time, durationMs: z.number(), localBytes: count, downloadedBytes: count })
+    .object({
+      checkpointId: count,
+      savepoint: z.string().optional(),
+      time,
+      durationMs: z.number(),
+      localBytes: count,
+      downloadedBytes: count,
+    })
     .optional()
     .describe('The latest restore, and how much of it came from local disk.'),
   lastUpgrade: lastUpgrade

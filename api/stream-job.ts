@@ -16,7 +16,7 @@ export const LONGEST_NAME = 63;
 export interface StreamJob {
   apiVersion: string;
   kind: string;
-  metadata: { name: string; namespace: string; generation: number };
+  metadata: { name: string; namespace: string; generation: number; annotations?: Record<string, string> };
   spec: Record<string, unknown>;
   status?: Status;
 }

@@ -6,7 +6,7 @@ export class UsageError extends Error {
 }
 
 /** By name, so that reporting an error loads none of the modules that can throw one. */
-const INVALID_INPUT = ['UsageError', 'ManifestError', 'CodeError', 'DirectoryInUse'];
+const INVALID_INPUT = ['UsageError', 'ManifestError', 'CodeError', 'DirectoryInUse', 'SavepointError'];
 
 export function isInvalidInput(error: unknown): error is Error {
   return error instanceof Error && INVALID_INPUT.includes(error.name);

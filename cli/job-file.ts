@@ -10,7 +10,7 @@ import { UsageError } from './exit.ts';
 export interface Document extends ConfigMapContent {
   apiVersion?: string;
   kind?: string;
-  metadata?: { name?: string; namespace?: string };
+  metadata?: { name?: string; namespace?: string; annotations?: Record<string, string> };
   spec?: Record<string, unknown>;
   stringData?: Record<string, string>;
 }

@@ -10,8 +10,12 @@ import { codeOnThisMachine } from './job-code.ts';
 import { type JobFile, readJobFile } from './job-file.ts';
 import { applyOverrides, type Overridden, type Overrides, withField } from './overrides.ts';
 
+/** Annotates a saved job whose checkpoints are in its state folder. */
+export const OWN_STORAGE = 'weir.dev/storage-in-state-dir';
+
 export interface JobOptions extends Overrides {
   storage?: string;
+  fromSavepoint?: string;
 }
 
 /** A job that has been read and checked, but not yet compiled or given a place. */
@@ -31,9 +35,9 @@ export interface CompiledJob extends LocalJob {
   files: string[];
 }
 
-function storageFrom(option: string): { url: string; endpoint?: string } {
-  if (option.startsWith('s3://')) return { url: option, endpoint: process.env.AWS_ENDPOINT_URL };
-  return { url: option.includes('://') ? option : pathToFileURL(option).href };
+/** A job whose checkpoints are in a folder needs the endpoint too, for a savepoint in a bucket. */
+export function storageFrom(place: string): { url: string; endpoint?: string } {
+  return { url: place.includes('://') ? place : pathToFileURL(place).href, endpoint: process.env.AWS_ENDPOINT_URL };
 }
 
 export async function readJob(path: string, options: JobOptions): Promise<JobSource> {
@@ -42,7 +46,8 @@ export async function readJob(path: string, options: JobOptions): Promise<JobSou
   if (others.length > 0) throw new UsageError(`${path} holds ${file.jobs.length} StreamJobs, and weir run takes one`);
 
   // A laptop must never take over a production job by way of the manifest's own storage.
-  const base = options.storage ? withField(written!, ['spec', 'storage'], storageFrom(options.storage)) : written!;
+  let base = options.storage ? withField(written!, ['spec', 'storage'], storageFrom(options.storage)) : written!;
+  if (options.fromSavepoint !== undefined) base = withField(base, ['spec', 'fromSavepoint'], options.fromSavepoint);
   const { document, secretValues } = await applyOverrides(base, options);
   const manifest = parseManifest(document);
   if (!options.storage) manifest.spec.storage = undefined;
@@ -76,8 +81,12 @@ async function compile({ file, manifest: { spec } }: JobSource): Promise<{ code:
 
 export async function compileJob(source: JobSource, { name, namespace, storageUrl }: Placement): Promise<CompiledJob> {
   const { code, inputs } = await compile(source);
-  const metadata = { ...source.document.metadata, name, namespace };
-  const release = resolveRelease({ metadata, spec: source.manifest.spec }, code, { storage: { url: storageUrl } });
+  const written = source.document.metadata;
+  const annotations = source.manifest.spec.storage
+    ? written?.annotations
+    : { ...written?.annotations, [OWN_STORAGE]: 'true' };
+  const metadata = { ...written, name, namespace, annotations };
+  const release = resolveRelease({ metadata, spec: source.manifest.spec }, code, { storage: storageFrom(storageUrl) });
   const spec = { ...source.document.spec, storage: release.revision.storage };
   return {
     document: { ...(source.document as LocalJob['document']), metadata, spec },

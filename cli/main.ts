@@ -30,6 +30,8 @@ program
   .option('-p, --parallelism <n>', 'the number of workers', integer(1, 32_768))
   .option('--param <key=value>', 'set a param of the job', assignments)
   .option('-D, --define <key=value>', 'set a field, such as spec.checkpoint.interval=1s', assignments)
+  .option('--from-savepoint <path>', 'start from this savepoint, unless the job has done so before')
+  .option('--allow-non-restored-state', 'leave behind stored state that the job no longer has')
   .option('--watch', 'upgrade the job whenever one of its files is saved')
   .option('--port <n>', 'serve /metrics on this loopback port (default: 8081, else any free one)', integer(0, 65_535))
   .action(async (file, options) => {
@@ -44,6 +46,38 @@ program
   .option('-n, --namespace <namespace>', "the job's namespace (default: that of the current context)")
   .option('--json', 'print the StreamJob, as kubectl get -o json does')
   .action(async (name, options) => (await import('./status-command.ts')).status(name, options));
+
+program
+  .command('savepoint')
+  .description('write a self-contained savepoint of a job, and print where it is')
+  .requiredOption('--state-dir <dir>', 'the folder of a weir run, which need not be running')
+  .requiredOption('--to <path>', 'the new or empty folder, or s3://bucket/prefix, that is to be the savepoint')
+  .action(async (options) => (await import('./savepoint-command.ts')).savepoint(options));
+
+program
+  .command('stop')
+  .description('stop a weir run with a savepoint, and wait for it to end')
+  .requiredOption('--state-dir <dir>', 'the folder of the run')
+  .option('--drain', 'end the input first, which fires all event-time timers and finishes the job for good')
+  .action(async (options) => (await import('./stop-command.ts')).stop(options));
+
+const SAVEPOINT = "a savepoint's folder or s3:// URL, or the status.lastSavepoint.path of a stopped job";
+const state = program.command('state').description('look into a savepoint');
+
+state
+  .command('list')
+  .description('print the states that a savepoint holds')
+  .argument('<path>', SAVEPOINT)
+  .option('--json', 'print JSON, not a table')
+  .action(async (path, options) => (await import('./state-command.ts')).list(path, options));
+
+state
+  .command('dump')
+  .description('print one state, as one {"key":…,"value":…} a line')
+  .argument('<path>', SAVEPOINT)
+  .requiredOption('--uid <uid>', "the step's uid")
+  .requiredOption('--state <name>', "the state's name")
+  .action(async (path, options) => (await import('./state-command.ts')).dump(path, options));
 
 program
   .command('validate')

@@ -485,6 +485,10 @@ spec:
                       items:
                         type: string
                         minLength: 1
+                fromSavepoint:
+                  description: A savepoint to start from, in place of any state that the job has. Each value acts once.
+                  type: string
+                  minLength: 1
                 suspend:
                   default: false
                   description: Stops the job with a savepoint and removes its pods.
@@ -674,6 +678,8 @@ spec:
                   properties:
                     checkpointId:
                       type: integer
+                    savepoint:
+                      type: string
                     time:
                       type: string
                       format: date-time
@@ -747,6 +753,8 @@ spec:
                       type: string
                     revision:
                       type: string
+                    fromSavepoint:
+                      type: string
                     since:
                       type: string
                       format: date-time
@@ -782,6 +790,8 @@ spec:
                     id:
                       type: string
                     revision:
+                      type: string
+                    fromSavepoint:
                       type: string
                     generation:
                       type: integer

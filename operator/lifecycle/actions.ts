@@ -14,7 +14,7 @@ function steer(draft: Draft): Action[] {
   if (!deployment.stop) return phase === 'Standby' ? [{ kind: 'activate', deployment: deployment.id }] : [];
   return phase === 'Stopping'
     ? []
-    : [{ kind: 'stop', deployment: deployment.id, requestId: deployment.stop.requestId }];
+    : [{ kind: 'stop', deployment: deployment.id, requestId: deployment.stop.requestId, drain: draft.target.drain }];
 }
 
 export function planActions(draft: Draft): Action[] {

@@ -7,7 +7,11 @@ import { isAtRest } from './phases.ts';
 export const STANDBY_DEADLINE_MS = 5 * 60_000;
 
 function needsLaunch({ status, target }: Draft): boolean {
-  return !target.suspend && target.version !== undefined && status.deployment?.revision !== target.version.revision;
+  if (target.suspend || target.version === undefined) return false;
+  const { revision, fromSavepoint } = target.version;
+  // The ledger decides whether a value rewinds the job. One that has acted before costs a restart and no more.
+  const hasNewSavepoint = fromSavepoint !== undefined && fromSavepoint !== status.deployment?.fromSavepoint;
+  return status.deployment?.revision !== revision || hasNewSavepoint;
 }
 
 /** Why the applied generation will not be launched, if it will not. */
@@ -63,8 +67,8 @@ export function endFailedAttempt(draft: Draft): void {
 export function beginAttempt(draft: Draft): void {
   const { status, target } = draft;
   if (!target.version || !needsLaunch(draft) || refusal(draft) || status.attempt || status.deployment?.stop) return;
-  const { revision } = target.version;
-  status.attempt = { id: draft.freshId, revision, generation: target.generation, since: draft.time };
+  const { revision, fromSavepoint } = target.version;
+  status.attempt = { id: draft.freshId, revision, fromSavepoint, generation: target.generation, since: draft.time };
   if (status.deployment) draft.note('UpgradeStarted', `Starting revision ${revision} as a standby`);
   else draft.note('Launching', `Starting revision ${revision}`);
 }

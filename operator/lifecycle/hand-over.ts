@@ -6,11 +6,15 @@ import { hasTakenOver, isAtRest } from './phases.ts';
 /** Past these the job goes on from its last checkpoint, which is as safe: the next activation fences the old one. */
 export const STOP_DEADLINE_MS = 60_000;
 export const SILENT_STOP_DEADLINE_MS = 10_000;
+/** A drain fires every event-time timer first. */
+const DRAIN_DEADLINE_MS = 60 * 60_000;
 
 function hasStopEnded(draft: Draft, deployment: DeploymentRecord): boolean {
   const seen = draft.seen(deployment);
   if (deployment.progress === 'Finished' || isAtRest(seen)) return true;
-  const deadline = hasTakenOver(seen) ? STOP_DEADLINE_MS : SILENT_STOP_DEADLINE_MS;
+  const patience = draft.target.drain ? DRAIN_DEADLINE_MS : STOP_DEADLINE_MS;
+  // A drain keeps the machine busy, and one report that comes late must not cut it short.
+  const deadline = hasTakenOver(seen) || draft.target.drain ? patience : SILENT_STOP_DEADLINE_MS;
   return deployment.stop !== undefined && draft.msSince(deployment.stop.since) >= deadline;
 }
 
@@ -45,7 +49,8 @@ function promote(draft: Draft, attempt: AttemptRecord): void {
       stoppedAt: (isAtRest(draft.seen(old)) && draft.seen(old)?.report?.processingUntil) || draft.time,
     };
   }
-  status.deployment = { id: attempt.id, revision: attempt.revision, since: draft.time, progress: 'Authorised' };
+  const { id, revision, fromSavepoint } = attempt;
+  status.deployment = { id, revision, fromSavepoint, since: draft.time, progress: 'Authorised' };
   status.attempt = undefined;
 }
 
@@ -58,6 +63,7 @@ export function handOver(draft: Draft): void {
     return;
   }
 
+  if (target.drain && deployment.progress === 'Finished') return;
   const ended = hasStopEnded(draft, deployment);
   const skipsSavepoint = !deployment.stop && target.version?.mode === 'last-state';
   // One that was stopped under a status since lost never runs again either.

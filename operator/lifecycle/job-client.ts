@@ -1,4 +1,10 @@
-import { JOB_PATHS, type JobReport, type StopRequest } from '../../api/job-control.ts';
+import {
+  JOB_PATHS,
+  type JobReport,
+  type SavepointProgress,
+  type SavepointRequest,
+  type StopRequest,
+} from '../../api/job-control.ts';
 
 const TIMEOUT_MS = 3000;
 
@@ -26,6 +32,10 @@ export class JobClient {
 
   async stop(request: StopRequest): Promise<void> {
     await this.#call('POST', JOB_PATHS.stop, request);
+  }
+
+  async savepoint(request: SavepointRequest): Promise<SavepointProgress> {
+    return JSON.parse(await this.#call('POST', JOB_PATHS.savepoints, request));
   }
 
   async #call(method: string, path: string, body?: object): Promise<string> {

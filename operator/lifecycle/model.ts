@@ -16,13 +16,18 @@ export interface Version {
   revision: string;
   storageUrl: string;
   mode: Spec['upgrade']['mode'];
+  fromSavepoint?: string;
+}
+
+export interface Wish {
+  generation: number;
+  suspend: boolean;
+  /** The suspension ends the input first, so that the job finishes. */
+  drain?: boolean;
 }
 
 /** What the spec asks for: a version, unless the spec or its code is not fit to launch. */
-export type Target = { generation: number; suspend: boolean } & (
-  | { version: Version; invalid?: undefined }
-  | { version?: undefined; invalid: Trouble }
-);
+export type Target = Wish & ({ version: Version; invalid?: undefined } | { version?: undefined; invalid: Trouble });
 
 export interface ObservedDeployment {
   id: string;
@@ -53,7 +58,7 @@ export interface Moment {
 export type Action =
   | { kind: 'deploy'; deployment: string; revision: string }
   | { kind: 'activate'; deployment: string }
-  | { kind: 'stop'; deployment: string; requestId: string }
+  | { kind: 'stop'; deployment: string; requestId: string; drain?: boolean }
   | { kind: 'remove'; deployment: string }
   | { kind: 'freeVolume'; volume: string };
 

@@ -1,12 +1,9 @@
 import type { Release } from '../../api/release.ts';
 import type { Status } from '../../api/status.ts';
 import type { JobClient } from './job-client.ts';
-import type { JobEvent, Observed, ObservedDeployment, Trouble } from './model.ts';
+import type { JobEvent, Observed, ObservedDeployment, Trouble, Wish } from './model.ts';
 
-export type Desired = { generation: number; suspend: boolean } & (
-  | { release: Release; invalid?: undefined }
-  | { release?: undefined; invalid: Trouble }
-);
+export type Desired = Wish & ({ release: Release; invalid?: undefined } | { release?: undefined; invalid: Trouble });
 
 export interface PlacedDeployment extends Omit<ObservedDeployment, 'report'> {
   /** Absent until its coordinator has an address. */

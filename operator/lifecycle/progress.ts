@@ -12,8 +12,15 @@ export function adopt(draft: Draft): void {
   const byAge = draft.observed.deployments.toSorted((a, b) => a.createdAt.localeCompare(b.createdAt));
   const found = byAge.findLast((seen) => hasTakenOver(seen) && seen.report?.phase !== 'Superseded') ?? byAge[0];
   if (!found) return;
-  draft.status.deployment = { id: found.id, revision: found.revision, since: draft.time, progress: 'Authorised' };
-  draft.note('Adopted', `Found deployment ${found.id}, of which the status had no record`);
+  const { id, revision, report } = found;
+  draft.status.deployment = {
+    id,
+    revision,
+    fromSavepoint: report?.fromSavepoint,
+    since: draft.time,
+    progress: 'Authorised',
+  };
+  draft.note('Adopted', `Found deployment ${id}, of which the status had no record`);
 }
 
 function advance(draft: Draft, deployment: DeploymentRecord, report: JobReport): void {
@@ -25,8 +32,9 @@ function advance(draft: Draft, deployment: DeploymentRecord, report: JobReport):
   }
   if (deployment.progress === 'Authorised' && (report.processingSince || report.hasCheckpointed)) {
     deployment.progress = 'Started';
-    const origin = report.lastRestore ? `from checkpoint ${report.lastRestore.checkpointId}` : 'from the start';
-    draft.note('Started', `Revision ${deployment.revision} is running ${origin}`);
+    const { savepoint, checkpointId } = report.lastRestore ?? {};
+    const origin = savepoint ? `the savepoint ${savepoint}` : checkpointId ? `checkpoint ${checkpointId}` : 'the start';
+    draft.note('Started', `Revision ${deployment.revision} is running from ${origin}`);
   }
   if (report.hasCheckpointed) deployment.progress = 'Checkpointed';
 }

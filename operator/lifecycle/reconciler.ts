@@ -18,14 +18,10 @@ function currentMoment(): Moment {
   return { now: Date.now(), freshId: randomBytes(5).toString('hex') };
 }
 
-function targetOf({ generation, suspend, release, invalid }: Desired): Target {
-  if (!release) return { generation, suspend, invalid };
-  const { revision, upgrade } = release;
-  return {
-    generation,
-    suspend,
-    version: { revision: revision.id, storageUrl: revision.storage.url, mode: upgrade.mode },
-  };
+function targetOf({ release, invalid, ...wish }: Desired): Target {
+  if (!release) return { ...wish, invalid };
+  const { id, storage, fromSavepoint } = release.revision;
+  return { ...wish, version: { revision: id, storageUrl: storage.url, mode: release.upgrade.mode, fromSavepoint } };
 }
 
 async function withReport({ client, ...deployment }: PlacedDeployment): Promise<ObservedDeployment> {
@@ -82,7 +78,7 @@ export class Reconciler {
       case 'activate':
         return client?.activate();
       case 'stop':
-        return client?.stop({ requestId: action.requestId });
+        return client?.stop({ requestId: action.requestId, drain: action.drain });
       case 'remove':
         return this.#platform.remove(action.deployment);
     }

@@ -72,7 +72,8 @@ function recordRefusal(draft: Draft, refused: Trouble): void {
 
 function whyUnready({ status, target }: Draft): Verdict | undefined {
   const { phase, deployment, problem } = status;
-  if (target.suspend && deployment) return { reason: 'Suspending', message: 'The job is stopping with a savepoint' };
+  if (target.suspend && deployment && phase !== 'Finished')
+    return { reason: 'Suspending', message: 'The job is stopping with a savepoint' };
   if (deployment?.stop && !status.attempt) return UNREADY.Restarting;
   if (phase === 'Finished' || (phase === 'Running' && deployment?.progress === 'Checkpointed')) return undefined;
   return problem ?? UNREADY[phase];

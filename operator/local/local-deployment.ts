@@ -20,6 +20,7 @@ export interface ProcessSettings {
   directory: StateDirectory;
   /** The supervisor's script. */
   supervisor: string;
+  allowNonRestoredState?: boolean;
   /** Called when the process begins to listen or ends. */
   onChange(): void;
 }
@@ -136,6 +137,8 @@ export class LocalDeployment {
       volume: this.#settings.directory.volume,
       listen: { host: HOST, port: 0 },
       dropState: upgrade.dropState,
+      allowNonRestoredState: this.#settings.allowNonRestoredState,
+      operatorLogsProblems: true,
     };
   }
 }

@@ -39,8 +39,8 @@ export class LocalOperator {
     this.#wakeUp.resolve();
   }
 
-  suspend(): void {
-    this.#platform.suspend();
+  suspend(drain: boolean): void {
+    this.#platform.suspend(drain);
     this.#wakeUp.resolve();
   }
 

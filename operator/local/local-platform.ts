@@ -27,7 +27,7 @@ export class LocalPlatform implements Platform {
   #invalid?: Trouble;
   #generation: number;
   #status?: Status;
-  #stopping = false;
+  #stopping?: { suspend: true; drain: boolean };
 
   /** `earlier` is the status from the run before, whose processes are gone. */
   constructor(settings: LocalSettings, job: LocalJob, earlier: Status | undefined) {
@@ -68,12 +68,12 @@ export class LocalPlatform implements Platform {
     this.#invalid = invalid;
   }
 
-  suspend(): void {
-    this.#stopping = true;
+  suspend(drain: boolean): void {
+    this.#stopping = { suspend: true, drain };
   }
 
   async observe(): Promise<Snapshot> {
-    const wish = { generation: this.#generation, suspend: this.#stopping || this.#job.document.spec.suspend === true };
+    const wish = { generation: this.#generation, suspend: this.#job.document.spec.suspend === true, ...this.#stopping };
     const desired: Desired = this.#invalid
       ? { ...wish, invalid: this.#invalid }
       : { ...wish, release: this.#job.release };

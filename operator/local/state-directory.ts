@@ -1,12 +1,13 @@
 /** The folder that stands in for a cluster: the StreamJob, the bucket, the local disks and the revisions. */
 import { existsSync } from 'node:fs';
-import { glob, readFile, rename, writeFile } from 'node:fs/promises';
+import { glob, mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { fileLockRelease, tryFileLock } from '@harperfast/rocksdb-js';
 import pRetry from 'p-retry';
 import type { Status } from '../../api/status.ts';
 import type { StreamJob } from '../../api/stream-job.ts';
+import { JobClient } from '../lifecycle/job-client.ts';
 import { setCondition } from '../lifecycle/summary.ts';
 
 export interface JobName {
@@ -31,6 +32,20 @@ export function abandoned(last: Status, reason: string, message: string): Status
   return status;
 }
 
+async function writePrivately(file: string, content: object): Promise<void> {
+  const draft = `${file}.new`;
+  await writeFile(draft, `${JSON.stringify(content, null, 2)}\n`, { mode: 0o600 });
+  await rename(draft, file);
+}
+
+function readIfWhole<T>(file: string): Promise<T | undefined> {
+  return readFile(file, 'utf8')
+    .then(JSON.parse)
+    .catch((error) => {
+      if (error.code !== 'ENOENT' && !(error instanceof SyntaxError)) throw error;
+    });
+}
+
 export class StateDirectory {
   readonly path: string;
   readonly storageUrl: string;
@@ -38,6 +53,7 @@ export class StateDirectory {
   readonly deployments: string;
   readonly #jobFile: string;
   readonly #lockFile: string;
+  readonly #controlFile: string;
 
   constructor(path: string) {
     this.path = resolve(path);
@@ -47,6 +63,7 @@ export class StateDirectory {
     this.deployments = join(this.path, '.weir-deployments');
     this.#jobFile = join(this.path, 'streamjob.json');
     this.#lockFile = join(this.path, 'lock');
+    this.#controlFile = join(this.deployments, 'control.json');
   }
 
   /** Holds the folder until this process ends, however it ends. Throws `DirectoryInUse`. */
@@ -58,26 +75,32 @@ export class StateDirectory {
     await pRetry(take, { retries: 10, minTimeout: 50, factor: 1 });
   }
 
-  async write(job: StreamJob): Promise<void> {
-    const draft = `${this.#jobFile}.new`;
-    await writeFile(draft, `${JSON.stringify(job, null, 2)}\n`, { mode: 0o600 });
-    await rename(draft, this.#jobFile);
+  write(job: StreamJob): Promise<void> {
+    return writePrivately(this.#jobFile, job);
+  }
+
+  /** Tells this user's other commands how to reach the run that holds the folder. */
+  async announce(control: { url: string; token: string }): Promise<void> {
+    await mkdir(this.deployments, { recursive: true, mode: 0o700 });
+    await writePrivately(this.#controlFile, control);
+  }
+
+  /** Undefined while no run is listening. */
+  async control(): Promise<Pick<JobClient, 'stop' | 'savepoint'> | undefined> {
+    const control = await readIfWhole<{ url: string; token: string }>(this.#controlFile);
+    return control && this.isInUse() ? new JobClient(control.url, control.token) : undefined;
   }
 
   /** The job as it was last written. One that is missing or torn is lost, as a status may be. */
-  async readSaved(): Promise<StreamJob | undefined> {
-    return readFile(this.#jobFile, 'utf8')
-      .then(JSON.parse)
-      .catch((error) => {
-        if (error.code !== 'ENOENT' && !(error instanceof SyntaxError)) throw error;
-      });
+  readSaved(): Promise<StreamJob | undefined> {
+    return readIfWhole(this.#jobFile);
   }
 
   /** The job as it stands, which is not what was last written if its run has been killed. */
   async read(): Promise<StreamJob | undefined> {
-    const wasInUse = this.#isInUse();
+    const wasInUse = this.isInUse();
     const job = await this.readSaved();
-    if (!job?.status || wasInUse || this.#isInUse()) return job;
+    if (!job?.status || wasInUse || this.isInUse()) return job;
     if (['Suspended', 'Finished', 'Failed'].includes(job.status.phase)) return job;
     const message = 'weir run ended without stopping the job. The next run carries on from the last checkpoint';
     return { ...job, status: abandoned(job.status, 'Killed', message) };
@@ -89,7 +112,7 @@ export class StateDirectory {
     return folders.map((folder) => ({ namespace: basename(dirname(folder)), name: basename(folder) }));
   }
 
-  #isInUse(): boolean {
+  isInUse(): boolean {
     if (!existsSync(this.#lockFile)) return false;
     const token = tryFileLock(this.#lockFile, true);
     if (token) fileLockRelease(token);

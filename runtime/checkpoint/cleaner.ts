@@ -1,5 +1,5 @@
 import type { ObjectStore } from '../storage/object-store.ts';
-import type { JobRecord } from './ledger.ts';
+import { checkpointsInUse, type JobRecord } from './ledger.ts';
 import { type Checkpoint, PATHS, readCheckpoint, stateFilesOf } from './manifest.ts';
 
 /** Storage is listed this often, for what a failed upload or a superseded instance left behind. */
@@ -8,15 +8,15 @@ const SWEEP_INTERVAL_MS = 10 * 60_000;
 /** Deletes, for one epoch, the objects that no retained checkpoint needs and no worker still holds. */
 export class Cleaner {
   private readonly store: ObjectStore;
-  private readonly epoch: number;
+  private readonly claim: Pick<JobRecord, 'epoch' | 'takeOvers'>;
   /** Objects that exist and may become garbage. */
   private readonly known = new Set<string>();
   private readonly filesByCheckpoint = new Map<string, string[]>();
   private sweptAt = Number.NEGATIVE_INFINITY;
 
-  constructor(store: ObjectStore, epoch: number) {
+  constructor(store: ObjectStore, claim: Cleaner['claim']) {
     this.store = store;
-    this.epoch = epoch;
+    this.claim = claim;
   }
 
   /**
@@ -33,7 +33,7 @@ export class Cleaner {
 
   /** `job` is a record that this epoch has won, with all output committed. A rejection leaves the rest for next time. */
   async clean(suspects: readonly string[], job: JobRecord, held: readonly string[]): Promise<void> {
-    const retained = new Set([...job.checkpoints, ...(job.savepoint ? [job.savepoint] : [])].map(({ key }) => key));
+    const retained = checkpointsInUse(job);
     for (const key of held) this.known.add(key);
     for (const key of retained) {
       if (!this.filesByCheckpoint.has(key)) this.note(key, await readCheckpoint(this.store, key));
@@ -51,8 +51,15 @@ export class Cleaner {
 
   async sweep(force = false): Promise<void> {
     if (!force && performance.now() - this.sweptAt < SWEEP_INTERVAL_MS) return;
-    const listed = await Promise.all([this.store.list(PATHS.checkpoints), this.store.list(PATHS.data)]);
-    for (const { key } of listed.flat()) if (PATHS.epochOf(key) <= this.epoch) this.known.add(key);
+    const { epoch, takeOvers } = this.claim;
+    const listUpTo = async (prefix: string, own: number): Promise<void> => {
+      for (const { key } of await this.store.list(prefix)) if (PATHS.numberOf(key) <= own) this.known.add(key);
+    };
+    await Promise.all([
+      listUpTo(PATHS.checkpoints, epoch),
+      listUpTo(PATHS.data, epoch),
+      listUpTo(PATHS.imports, takeOvers),
+    ]);
     this.sweptAt = performance.now();
   }
 }

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { CheckpointReport, SavepointReport } from '../../api/job-control.ts';
+import type { CheckpointReport, SavepointProgress, SavepointReport } from '../../api/job-control.ts';
 import type { RestartHistory } from '../coordinator/restart-strategy.ts';
 import type { EpochShape, Json } from '../sdk/connector.ts';
 import { type ObjectStore, StorageError } from '../storage/object-store.ts';
@@ -10,6 +10,14 @@ export interface CheckpointEntry extends CheckpointReport {
   key: string;
 }
 
+/** A savepoint request that has been given its checkpoint. */
+export interface ExportEntry extends SavepointProgress {
+  /** The key of that checkpoint, which retention spares until the export has ended. */
+  pin?: string;
+  /** How many coordinators have died or been replaced during the export. */
+  interruptions?: number;
+}
+
 /** All that must outlive a coordinator. Every record holds the whole of it, so only the newest is ever read. */
 export interface JobRecord {
   jobId: string;
@@ -18,6 +26,10 @@ export interface JobRecord {
   epoch: number;
   /** The latest deployments that have taken the job over. The last one has it now. */
   deployments: string[];
+  /** How many have done so in all. */
+  takeOvers: number;
+  /** A digest of each value of `fromSavepoint` that has had its effect. */
+  rewinds: string[];
   status: 'running' | 'stopped' | 'finished' | 'failed';
   /** Why it failed. */
   cause?: string;
@@ -31,11 +43,13 @@ export interface JobRecord {
   unsettled: EpochShape[];
   /** The checkpoint at which the job last stopped. Retention spares it. */
   savepoint?: SavepointReport & { key: string };
+  /** The latest requests for portable savepoints, oldest first. */
+  exports: ExportEntry[];
   restarts: number;
   restartHistory?: RestartHistory;
 }
 
-export type LedgerEvent = 'epoch' | 'checkpoint' | 'commit' | 'replacement' | 'restart' | 'end';
+export type LedgerEvent = 'epoch' | 'checkpoint' | 'commit' | 'replacement' | 'pin' | 'restart' | 'end';
 
 interface LedgerRecord {
   sequence: number;
@@ -48,6 +62,12 @@ interface LedgerRecord {
   /** The older records that may be deleted. */
   prunable: number[];
   job: JobRecord;
+}
+
+/** The keys of the checkpoints that the job needs. */
+export function checkpointsInUse({ checkpoints, savepoint, exports }: JobRecord): Set<string> {
+  const keys = [...checkpoints.map(({ key }) => key), savepoint?.key, ...exports.map(({ pin }) => pin)];
+  return new Set(keys.filter((key) => key !== undefined));
 }
 
 /** Another writer has the next record. */
@@ -89,8 +109,8 @@ export class Ledger {
       const bytes = await this.store.get(key);
       // It was pruned after the listing, so there is a newer one.
       if (bytes === undefined) continue;
-      this.head = openDocument<LedgerRecord>(bytes, `${this.store.url}/${key}`);
-      return this.head.job;
+      this.advanceTo(openDocument<LedgerRecord>(bytes, `${this.store.url}/${key}`));
+      return this.job;
     }
     throw new StorageError(`the ledger of ${this.store.url} lists records that cannot be read`);
   }
@@ -116,13 +136,18 @@ export class Ledger {
     if (!created || (!this.wroteHead && (await this.newestKey()) !== key)) {
       throw new LostRaceError(`another instance of the job has written to ${this.store.url}`);
     }
-    this.head = record;
+    this.advanceTo(record);
   }
 
   async prune(): Promise<void> {
     const old = (this.head?.prunable ?? []).slice(0, -RECORDS_KEPT).filter((sequence) => !this.pruned.has(sequence));
     await this.store.delete(old.map(PATHS.record));
     for (const sequence of old) this.pruned.add(sequence);
+  }
+
+  /** A call that was given up on may still return. Going back would let this writer win a number that has been pruned. */
+  private advanceTo(record: LedgerRecord): void {
+    if (record.sequence > (this.head?.sequence ?? 0)) this.head = record;
   }
 
   private async newestKey(): Promise<string | undefined> {

@@ -68,19 +68,24 @@ export const PATHS = {
   ledger: 'ledger/',
   checkpoints: 'checkpoints/',
   data: 'data/',
+  imports: 'imports/',
   record: (sequence: number): string => `ledger/${String(sequence).padStart(12, '0')}.json`,
   checkpoint: (epoch: number, id: number): string => `checkpoints/${epoch}/${id}.json`,
   file: (epoch: number, name: string): string => `data/${epoch}/${name}`,
-  epochOf: (key: string): number => Number(key.split('/')[1]),
+  /** A standby has no epoch yet, so its copy of a savepoint is filed under the take-over that it hopes to make. */
+  imported: (takeOver: number, deployment: string): string => `imports/${takeOver}/${deployment}/`,
+  /** The epoch or take-over that a key is filed under. */
+  numberOf: (key: string): number => Number(key.split('/')[1]),
 } as const;
 
-/** The files that restoring the state needs. */
+/** The files that restoring the state needs. After a rescale several parts name the same file, which is listed once. */
 export function stateFilesOf(parts: readonly WorkerPart[]): StoredFile[] {
-  return parts.flatMap(({ bases, segments, extras }) => [
+  const files = parts.flatMap(({ bases, segments, extras }) => [
     ...bases.flatMap((base) => base.files),
     ...segments.map((segment) => segment.file),
     ...(extras ? [extras] : []),
   ]);
+  return [...new Map(files.map((file) => [file.key, file])).values()];
 }
 
 export function totalSize(files: readonly StoredFile[]): number {

@@ -1,17 +1,26 @@
-import type { Revision } from '../../api/revision.ts';
+import type { PodAssignment, Revision } from '../../api/revision.ts';
 import type { Checkpoint } from '../checkpoint/manifest.ts';
 import { incompatibility, sameState } from '../state/descriptors.ts';
 import { type JobDescription, JobFailure } from '../worker/protocol.ts';
 
 export const INCOMPATIBLE = 'StateIncompatible';
 
+export type Consent = Pick<PodAssignment, 'dropState' | 'allowNonRestoredState'>;
+
+interface Loss {
+  uid: string;
+  why: string;
+  /** The job has nothing by that name, as opposed to something that does not fit. */
+  isOrphan: boolean;
+}
+
 /** Throws, naming every conflict, unless the job can take over the stored state and lose only what it may. */
 export function checkCompatibility(
-  job: { revision: Revision; description: JobDescription; mayDrop(uid: string): boolean },
+  job: { revision: Revision; description: JobDescription; consent: Consent },
   keyGroups: number,
   checkpoint: Checkpoint | undefined,
 ): void {
-  const { revision, description, mayDrop } = job;
+  const { revision, description, consent } = job;
   const conflicts: string[] = [];
   if (revision.maxParallelism !== undefined && revision.maxParallelism !== keyGroups) {
     conflicts.push(
@@ -28,28 +37,36 @@ export function checkCompatibility(
       `the ${kind} sink "${uid}" has output still to commit: keep it in the job until one checkpoint has completed`,
     );
   }
-  const losses = checkpoint ? lossesOf(checkpoint, description).filter(({ uid }) => !mayDrop(uid)) : [];
+  const isAllowed = ({ uid, isOrphan }: Loss): boolean =>
+    consent.dropState.includes(uid) || (isOrphan && consent.allowNonRestoredState === true);
+  const losses = checkpoint ? lossesOf(checkpoint, description).filter((loss) => !isAllowed(loss)) : [];
   if (losses.length > 0) {
     const uids = JSON.stringify([...new Set(losses.map(({ uid }) => uid))]);
-    conflicts.push(...losses.map(({ why }) => why), `to give that state up, set spec.upgrade.dropState: ${uids}`);
+    const flag = losses.every(({ isOrphan }) => isOrphan) ? ', or pass --allow-non-restored-state to weir run' : '';
+    conflicts.push(
+      ...losses.map(({ why }) => why),
+      `to give that state up, set spec.upgrade.dropState: ${uids}${flag}`,
+    );
   }
   if (conflicts.length > 0) throw new JobFailure({ reason: INCOMPATIBLE, message: [...new Set(conflicts)].join('; ') });
 }
 
-function lossesOf(checkpoint: Checkpoint, description: JobDescription): { uid: string; why: string }[] {
-  const losses: { uid: string; why: string | undefined }[] = [];
+function lossesOf(checkpoint: Checkpoint, description: JobDescription): Loss[] {
+  const losses: Loss[] = [];
+  const orphan = (uid: string, what: string): number =>
+    losses.push({ uid, why: `the job no longer has ${what}`, isOrphan: true });
   for (const { uid, kind } of checkpoint.sources) {
     if (description.sources.some((source) => source.uid === uid && source.kind === kind)) continue;
-    losses.push({ uid, why: `the job no longer has the ${kind} source "${uid}", whose positions are stored` });
+    orphan(uid, `the ${kind} source "${uid}", whose positions are stored`);
   }
   for (const stored of checkpoint.catalog.states) {
     const declared = description.states.find((state) => sameState(state, stored));
-    const missing = `the job no longer has the stored state "${stored.name}" of step "${stored.uid}"`;
-    losses.push({ uid: stored.uid, why: declared ? incompatibility(stored, declared) : missing });
+    if (!declared) orphan(stored.uid, `the stored state "${stored.name}" of step "${stored.uid}"`);
+    const why = declared && incompatibility(stored, declared);
+    if (why) losses.push({ uid: stored.uid, why, isOrphan: false });
   }
   for (const uid of checkpoint.parts.flatMap((part) => part.inFlightFor)) {
-    if (!description.queued.includes(uid))
-      losses.push({ uid, why: `the job no longer has step "${uid}", which had records waiting` });
+    if (!description.queued.includes(uid)) orphan(uid, `step "${uid}", which had records waiting`);
   }
-  return losses.filter((loss): loss is { uid: string; why: string } => loss.why !== undefined);
+  return losses;
 }

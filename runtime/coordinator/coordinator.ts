@@ -1,59 +1,73 @@
-import { randomBytes } from 'node:crypto';
-import type { DeploymentPhase, JobReport, StopRequest } from '../../api/job-control.ts';
-import type { PodAssignment, Revision } from '../../api/revision.ts';
-import { type JobRecord, Ledger, LostRaceError } from '../checkpoint/ledger.ts';
-import { type Checkpoint, readCheckpoint } from '../checkpoint/manifest.ts';
-import { defaultKeyGroups } from '../state/key-groups.ts';
+import type {
+  DeploymentPhase,
+  JobReport,
+  SavepointProgress,
+  SavepointRequest,
+  StopRequest,
+} from '../../api/job-control.ts';
+import type { Revision } from '../../api/revision.ts';
+import { type JobRecord, Ledger } from '../checkpoint/ledger.ts';
 import type { ObjectStore } from '../storage/object-store.ts';
 import { verifyCreateIfAbsent } from '../storage/verify.ts';
 import type { Reporter } from '../supervisor/reporting.ts';
 import type { Failure } from '../worker/protocol.ts';
-import { checkCompatibility, INCOMPATIBLE } from './compatibility.ts';
+import { INCOMPATIBLE } from './compatibility.ts';
 import { Epoch } from './epoch.ts';
 import { JobStatus } from './job-status.ts';
-import { afterFailure, type RestartHistory } from './restart-strategy.ts';
+import { reportOf } from './report.ts';
+import { type RestorePoint, RestorePoints, UNUSABLE_SAVEPOINT } from './restore-point.ts';
+import { SavepointRequests } from './savepoint-requests.ts';
+import type { EpochSurroundings, Launch } from './surroundings.ts';
+import { Tenure } from './tenure.ts';
+import { timerDelay } from './timer-delay.ts';
 import { type WorkerLink, WorkerPool } from './worker-pool.ts';
 
 const STANDBY_RETRY_MS = 1000;
 const WORKER_PATIENCE_MS = 30_000;
-const DEPLOYMENTS_REMEMBERED = 100;
-const ENDINGS = { stopped: 'Stopped', finished: 'Finished', failed: 'Failed' } as const;
-
-type Launch = Pick<PodAssignment, 'deployment' | 'dropState'>;
+/** The reasons for which a deployment that has not taken the job over never will. */
+const REFUSALS = ['CodeInvalid', INCOMPATIBLE, UNUSABLE_SAVEPOINT];
 
 /**
  * Takes one deployment through its life: it checks the job as a standby, claims an epoch when it is activated, and after
  * a failure claims another as the restart strategy says. The ledger alone tells it where it stands.
  */
 export class Coordinator {
-  readonly status = new JobStatus();
+  readonly status: JobStatus;
   pool: WorkerPool;
   private readonly revision: Revision;
-  private readonly assignment: Launch;
+  private readonly deployment: string;
   private readonly store: ObjectStore;
-  private readonly ledger: Ledger;
   private readonly log: Reporter;
+  private readonly ledger: Ledger;
+  private readonly tenure: Tenure;
+  private readonly restorePoints: RestorePoints;
+  private readonly savepoints: SavepointRequests;
   private activated = false;
   private stopRequest: StopRequest | undefined;
-  /** Whether this process has written to the ledger, or tried to. */
-  private hasWritten = false;
-  private restartHistory: RestartHistory | undefined;
-  /** Restarts that the ledger has yet to hear of. */
-  private unrecordedRestarts = 0;
   private wakeUp: (() => void) | undefined;
-  private over = false;
 
-  constructor(revision: Revision, assignment: Launch, store: ObjectStore, log: Reporter) {
+  constructor(revision: Revision, launch: Launch, store: ObjectStore, log: Reporter) {
+    const ledger = new Ledger(store);
     this.revision = revision;
-    this.assignment = assignment;
+    this.deployment = launch.deployment;
     this.store = store;
-    this.ledger = new Ledger(store);
     this.log = log;
+    this.ledger = ledger;
+    this.status = new JobStatus(launch.operatorLogsProblems ? undefined : log);
     this.pool = new WorkerPool(revision.parallelism, log);
+    this.tenure = new Tenure(ledger, revision, launch.deployment);
+    this.restorePoints = new RestorePoints(revision, launch, store, ledger);
+    this.savepoints = new SavepointRequests({
+      ledger,
+      storage: { ...revision.storage, url: store.url },
+      scratch: launch.scratch,
+      log,
+      wantCheckpoint: () => this.requestCheckpoint(),
+    });
   }
 
   get wantsWorkers(): boolean {
-    return !this.over && !this.pool.signal.aborted;
+    return !this.pool.signal.aborted;
   }
 
   addWorker(index: number, link: WorkerLink): void {
@@ -77,105 +91,82 @@ export class Coordinator {
     this.pool.changed();
   }
 
+  /** Tells how far the request has come, whether or not it is new. Throws if it cannot be taken. */
+  savepoint(request: SavepointRequest): SavepointProgress {
+    return this.savepoints.submit(request);
+  }
+
   report(): JobReport {
-    const { job } = this.ledger;
-    const { phase, problem, nextAttempt, alreadyFinished, lastRestore, processingSince, processingUntil } = this.status;
-    const withoutKey = <T extends { key: string }>({ key, ...rest }: T): Omit<T, 'key'> => rest;
-    const lastCheckpoint = job?.checkpoints.at(-1);
-    return {
-      deployment: this.assignment.deployment,
-      revision: this.revision.id,
-      phase,
-      problem,
-      restarts: (job?.restarts ?? 0) + this.unrecordedRestarts,
-      nextAttempt,
-      hasCheckpointed: alreadyFinished || (this.isNamed && job!.hasCheckpointed),
-      alreadyFinished,
-      lastCheckpoint: lastCheckpoint && withoutKey(lastCheckpoint),
-      lastSavepoint: job?.savepoint && withoutKey(job.savepoint),
-      lastRestore,
-      processingSince,
-      processingUntil,
-      workers: this.pool.signal.aborted
-        ? []
-        : this.pool.members.flatMap((m) => (m?.hello ? [{ index: m.index, pid: m.hello.pid }] : [])),
-    };
+    return reportOf(this.deployment, this.tenure, this.surroundings);
   }
 
   /** Resolves when the deployment has nothing more to do. */
   async run(): Promise<void> {
+    const { status } = this;
     let ending: DeploymentPhase | undefined;
     while (ending === undefined) {
       try {
         ending = await this.attempt();
       } catch (error) {
         this.pool.fail(this.log.failure(error, 'CoordinatorFailed'));
-        const { reason, message } = this.pool.signal.reason as Failure;
-        ending = await this.recover({ reason, message });
+        ending = await this.recover(this.pool.signal.reason as Failure);
       }
     }
-    this.over = true;
     this.pool.fail({ reason: 'Ended', message: 'the deployment has ended' });
-    this.status.phase = ending;
-    this.status.nextAttempt = undefined;
+    this.savepoints.close();
+    if (ending === 'Failed' && !status.problem)
+      status.noteProblem({ reason: 'WorkerFailed', message: this.ledger.job!.cause! });
+    status.phase = ending;
+    status.nextAttempt = undefined;
   }
 
-  /** Whether the ledger's head names this deployment. */
-  private get isNamed(): boolean {
-    return this.ledger.job?.deployments.at(-1) === this.assignment.deployment;
+  private get surroundings(): EpochSurroundings {
+    const { revision, store, ledger, pool, status, savepoints, log } = this;
+    return { revision, store, ledger, pool, status, savepoints, log, stopRequest: () => this.stopRequest };
   }
 
-  private get hasClaimed(): boolean {
-    return this.ledger.job?.deployments.includes(this.assignment.deployment) ?? false;
-  }
-
-  /** The phase in which the ledger's head leaves this deployment, if it leaves it nothing to do. */
-  private ending(): DeploymentPhase | undefined {
-    const { job, wroteHead } = this.ledger;
-    if (job === undefined || !this.hasClaimed) return undefined;
-    // A replacement of this very pod supersedes it too.
-    if (!this.isNamed || (this.hasWritten && !wroteHead)) return 'Superseded';
-    if (job.status === 'failed' && !this.status.problem)
-      this.status.noteProblem({ reason: 'WorkerFailed', message: job.cause! });
-    return job.status === 'running' ? undefined : ENDINGS[job.status];
+  private get isFinished(): boolean {
+    return this.ledger.job?.status === 'finished' && this.restorePoints.dueSavepoint === undefined;
   }
 
   private async attempt(): Promise<DeploymentPhase | undefined> {
-    const { revision, store, ledger, pool, status, log } = this;
+    const { ledger, tenure, pool, status, savepoints } = this;
     await ledger.read();
-    if (this.ending()) return this.ending();
-    if (this.hasClaimed && this.restartHistory === undefined && !this.hasWritten) {
-      this.restartHistory = ledger.job!.restartHistory;
+    if (tenure.ending) return tenure.ending;
+    if (tenure.wasInterrupted)
       return this.recover({
         reason: 'CoordinatorRestarted',
         message: 'the pod that hosts the coordinator was restarted',
       });
-    }
     await this.awaitWorkers();
-    if (!this.hasClaimed && !this.activated) await this.standBy();
-    if (this.stopRequest && status.phase !== 'Restoring') return this.stopWithoutSavepoint();
+    if (!tenure.hasClaimed && !this.activated && !this.stopRequest) await this.standBy();
+    if (this.stopRequest) return this.stopWithoutSavepoint();
 
     status.phase = 'Restoring';
     status.nextAttempt = undefined;
-    let restored: Checkpoint | undefined;
+    let start: RestorePoint;
+    let head: JobRecord | undefined;
     do {
-      await ledger.read();
-      if (this.ending()) return this.ending();
-      status.alreadyFinished = ledger.job?.status === 'finished';
+      head = await ledger.read();
+      if (tenure.ending) return tenure.ending;
+      status.alreadyFinished = this.isFinished;
       if (status.alreadyFinished) return 'Finished';
-      restored = await this.checkedCheckpoint();
-    } while (!(await this.claim()));
-    log.info(`epoch ${ledger.job!.epoch} starts ${restored ? `from checkpoint ${restored.id}` : 'with no state'}`);
-    await new Epoch(restored, {
-      revision,
-      store,
-      ledger,
-      pool,
-      status,
-      log,
-      stopRequest: () => this.stopRequest,
-    }).run();
-    return this.ending();
+      start = await this.restorePoints.choose(pool.description());
+      // Without workers, the claim would only fence a deployment that may still be doing well.
+      pool.signal.throwIfAborted();
+      // The claim must follow the very record that the choice was made from.
+    } while (ledger.job !== head || !(await tenure.claim({ ...start.claim, exports: savepoints.inheriting() })));
+    this.logStart(start);
+    savepoints.exportPinned();
+    await new Epoch(start, this.surroundings).run();
+    return tenure.ending;
+  }
+
+  private logStart({ checkpoint, savepoint }: RestorePoint): void {
+    const { fromSavepoint } = this.revision;
+    const origin = savepoint ? `the savepoint ${savepoint}` : checkpoint && `checkpoint ${checkpoint.id}`;
+    const aside = fromSavepoint && !savepoint ? `, since the job has started from ${fromSavepoint} before` : '';
+    this.log.info(`epoch ${this.ledger.job!.epoch} starts ${origin ? `from ${origin}${aside}` : 'with no state'}`);
   }
 
   private async awaitWorkers(): Promise<void> {
@@ -190,9 +181,9 @@ export class Coordinator {
   /** Finds out all that it can without disturbing the deployment that runs the job now. */
   private async standBy(): Promise<void> {
     const { pool, status } = this;
-    if (this.stopRequest) return;
-    if ((await this.ledger.read())?.status !== 'finished') {
-      await this.checkedCheckpoint();
+    await this.ledger.read();
+    if (!this.isFinished) {
+      await this.restorePoints.choose(pool.description());
       await Promise.all([verifyCreateIfAbsent(this.store), pool.members[0]!.api.check()]);
     }
     status.phase = 'Standby';
@@ -200,100 +191,21 @@ export class Coordinator {
     await pool.until(() => this.activated || this.stopRequest !== undefined);
   }
 
-  /** The newest checkpoint, once this revision is known to fit it, with only the transactions that are still open. */
-  private async checkedCheckpoint(): Promise<Checkpoint | undefined> {
-    const { revision, assignment, ledger } = this;
-    const { job } = ledger;
-    const description = this.pool.description();
-    const key = job?.checkpoints.at(-1)?.key;
-    let checkpoint: Checkpoint | undefined;
-    try {
-      checkpoint = key === undefined ? undefined : await readCheckpoint(this.store, key);
-    } catch (error) {
-      // The running deployment may have moved on and deleted it.
-      if ((await ledger.read())?.checkpoints.at(-1)?.key !== key) return this.checkedCheckpoint();
-      throw error;
-    }
-    if (checkpoint) {
-      const replacements = job!.uncommitted;
-      const open = replacements ? checkpoint.transactions : [];
-      checkpoint.transactions = open.map((stored, i) => ({
-        ...stored,
-        transaction: replacements![i] ?? stored.transaction,
-      }));
-    }
-    checkCompatibility(
-      { revision, description, mayDrop: (uid) => assignment.dropState.includes(uid) },
-      this.keyGroups,
-      checkpoint,
-    );
-    return checkpoint;
-  }
-
-  /** They are fixed by the first checkpoint, since no state exists before it. */
-  private get keyGroups(): number {
-    const { job } = this.ledger;
-    const { maxParallelism, parallelism } = this.revision;
-    return job?.checkpoints.length ? job.keyGroups : (maxParallelism ?? defaultKeyGroups(parallelism));
-  }
-
-  /** False when the previous owner wrote first. */
-  private async claim(): Promise<boolean> {
-    const { revision, assignment, ledger, isNamed } = this;
-    const { job } = ledger;
-    const epoch = (job?.epoch ?? 0) + 1;
-    // One transaction is open, one awaits its commit, and each tolerated failure leaves another waiting.
-    const shape = { epoch, parallelism: revision.parallelism, slots: revision.checkpoint.tolerableFailures + 2 };
-    try {
-      await this.append('epoch', {
-        jobId: randomBytes(16).toString('hex'),
-        keyHash: 'murmur3',
-        checkpoints: [],
-        restarts: 0,
-        ...job,
-        keyGroups: this.keyGroups,
-        epoch,
-        deployments: isNamed
-          ? job!.deployments
-          : [...(job?.deployments ?? []), assignment.deployment].slice(-DEPLOYMENTS_REMEMBERED),
-        status: 'running',
-        cause: undefined,
-        hasCheckpointed: isNamed && job!.hasCheckpointed,
-        unsettled: [...(job?.unsettled ?? []), shape],
-      });
-      return true;
-    } catch (error) {
-      if (error instanceof LostRaceError) return false;
-      throw error;
-    }
-  }
-
-  private async append(event: 'epoch' | 'restart' | 'end', job: JobRecord): Promise<void> {
-    const restarts = job.restarts + this.unrecordedRestarts;
-    await this.ledger.append(event, { ...job, restarts, restartHistory: this.restartHistory });
-    this.hasWritten = true;
-    this.unrecordedRestarts = 0;
-  }
-
   /** Deals with a failed attempt, and gives the final phase if there is not to be another. */
   private async recover(failure: Failure): Promise<DeploymentPhase | undefined> {
-    const { status, log } = this;
-    const isRefusal = !this.hasClaimed && (failure.reason === 'CodeInvalid' || failure.reason === INCOMPATIBLE);
-    const wasStandby = !this.hasClaimed && !this.activated;
+    const { status, tenure } = this;
     status.noteProblem(failure);
-    log.warn(failure.message);
-    if (isRefusal) return 'Refused';
+    if (!tenure.hasClaimed && REFUSALS.includes(failure.reason)) return 'Refused';
     if (this.stopRequest) return this.stopWithoutSavepoint();
-    status.phase = wasStandby ? 'Starting' : 'Restarting';
-    if (wasStandby) return this.pause(Date.now() + STANDBY_RETRY_MS);
-
-    const { canRestart, history } = afterFailure(this.revision.restart, this.restartHistory, Date.now());
-    this.restartHistory = history;
-    if (canRestart) this.unrecordedRestarts++;
-    const ending = await (canRestart
-      ? this.tryToRecord('restart', {})
-      : this.tryToRecord('end', { status: 'failed', cause: failure.message }));
-    if (ending || !canRestart) return ending ?? 'Failed';
+    if (!tenure.hasClaimed && !this.activated) {
+      status.phase = 'Starting';
+      return this.pause(Date.now() + STANDBY_RETRY_MS);
+    }
+    status.phase = 'Restarting';
+    const { canRestart, history } = tenure.countFailure();
+    if (!canRestart) return (await this.tryToRecord('end', { status: 'failed', cause: failure.message })) ?? 'Failed';
+    const ending = await this.tryToRecord('restart', {});
+    if (ending) return ending;
     status.nextAttempt = new Date(history.restartAt).toISOString();
     return this.pause(history.restartAt);
   }
@@ -301,10 +213,11 @@ export class Coordinator {
   /** The next attempt's workers start meanwhile, so that they are ready when the time is up. */
   private async pause(until: number): Promise<DeploymentPhase | undefined> {
     if (this.pool.signal.aborted) this.pool = new WorkerPool(this.revision.parallelism, this.log);
-    await new Promise<void>((resolve) => {
-      this.wakeUp = resolve;
-      setTimeout(resolve, this.stopRequest ? 0 : until - Date.now());
-    });
+    const { promise, resolve } = Promise.withResolvers<void>();
+    const timer = setTimeout(resolve, this.stopRequest ? 0 : timerDelay(until - Date.now()));
+    this.wakeUp = resolve;
+    await promise;
+    clearTimeout(timer);
     return this.stopRequest && this.stopWithoutSavepoint();
   }
 
@@ -318,12 +231,11 @@ export class Coordinator {
     event: 'restart' | 'end',
     change: Partial<JobRecord>,
   ): Promise<DeploymentPhase | undefined> {
-    try {
-      const job = await this.ledger.read();
-      if (job && this.isNamed && !this.ending()) await this.append(event, { ...job, ...change });
-    } catch (error) {
-      this.log.warn(`could not write to the ledger: ${this.log.failure(error, '').message}`);
-    }
-    return this.ending();
+    await this.tenure
+      .record(event, () => ({ ...change, exports: this.savepoints.entries }))
+      .catch((error: unknown) =>
+        this.log.warn(`could not write to the ledger: ${this.log.failure(error, '').message}`),
+      );
+    return this.tenure.ending;
   }
 }

@@ -1,22 +1,28 @@
-import { hash, timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage, Server } from 'node:http';
 import express from 'express';
 import { WebSocketServer } from 'ws';
-import { JOB_PATHS, type StopRequest } from '../../api/job-control.ts';
+import { messageOf } from '../../api/errors.ts';
+import { JOB_PATHS, type SavepointRequest, type StopRequest } from '../../api/job-control.ts';
 import { openStore } from '../storage/open-store.ts';
 import { closeWhenSilent, LINK_PATH } from '../supervisor/link.ts';
 import { jobStorage, type PodEnvironment } from '../supervisor/pod-environment.ts';
 import { Reporter } from '../supervisor/reporting.ts';
+import { savepointFolder } from '../supervisor/volume.ts';
+import { bearsToken } from './bearer-token.ts';
 import { Coordinator } from './coordinator.ts';
+
+const LONGEST_REQUEST_ID = 256;
 
 /** Starts the deployment's coordinator, and serves its control API and its workers' links. */
 export async function serveCoordinator(server: Server, pod: PodEnvironment): Promise<void> {
   const { revision, assignment, token, secrets } = pod;
   const store = await openStore(jobStorage(revision));
-  const coordinator = new Coordinator(revision, assignment, store, new Reporter('coordinator', secrets));
-  const digest = (text: string): Buffer => hash('sha256', text, 'buffer');
-  const isAuthorized = (request: IncomingMessage): boolean =>
-    timingSafeEqual(digest(request.headers.authorization ?? ''), digest(`Bearer ${token}`));
+  const coordinator = new Coordinator(
+    revision,
+    { ...assignment, scratch: savepointFolder(pod) },
+    store,
+    new Reporter('coordinator', secrets),
+  );
 
   const app = express().disable('x-powered-by').set('env', 'production');
   app.get(JOB_PATHS.health, (_request, response) => void response.end());
@@ -25,19 +31,32 @@ export async function serveCoordinator(server: Server, pod: PodEnvironment): Pro
     response.type(registry.contentType).send(await registry.metrics());
   });
   app.use((request, response, next) =>
-    isAuthorized(request) ? next() : void response.status(401).json({ errors: ["this needs the job's token"] }),
+    bearsToken(request, token) ? next() : void response.status(401).json({ errors: ["this needs the job's token"] }),
   );
   app.get(JOB_PATHS.report, (_request, response) => void response.json(coordinator.report()));
   app.post(JOB_PATHS.activate, (_request, response) => {
     coordinator.activate();
     response.status(202).json({});
   });
-  app.post(JOB_PATHS.stop, express.json({ limit: '16kb' }), (request, response) => {
-    const { requestId, drain } = (request.body ?? {}) as Partial<StopRequest>;
-    if (typeof requestId !== 'string')
-      return void response.status(400).json({ errors: ['requestId must be a string'] });
+  app.post([JOB_PATHS.stop, JOB_PATHS.savepoints], express.json({ limit: '16kb' }), (request, response, next) => {
+    const requestId: unknown = request.body?.requestId;
+    if (typeof requestId === 'string' && requestId.length <= LONGEST_REQUEST_ID) return next();
+    response.status(400).json({ errors: [`requestId must be a string of up to ${LONGEST_REQUEST_ID} characters`] });
+  });
+  app.post(JOB_PATHS.stop, (request, response) => {
+    const { requestId, drain } = request.body as StopRequest;
     coordinator.stop({ requestId, drain: drain === true });
     response.status(202).json({});
+  });
+  app.post(JOB_PATHS.savepoints, (request, response) => {
+    const { requestId, target } = request.body as SavepointRequest;
+    if (typeof target !== 'string' || target === '')
+      return void response.status(400).json({ errors: ['target must be a folder or s3://bucket/prefix'] });
+    try {
+      response.status(202).json(coordinator.savepoint({ requestId, target }));
+    } catch (error) {
+      response.status(409).json({ errors: [messageOf(error)] });
+    }
   });
   server.on('request', app);
 
@@ -49,7 +68,7 @@ export async function serveCoordinator(server: Server, pod: PodEnvironment): Pro
     return belongs ? index : undefined;
   };
   const verifyClient = ({ req }: { req: IncomingMessage }): boolean =>
-    isAuthorized(req) && indexOf(req) !== undefined && coordinator.wantsWorkers;
+    bearsToken(req, token) && indexOf(req) !== undefined && coordinator.wantsWorkers;
   new WebSocketServer({ server, path: LINK_PATH, verifyClient }).on('connection', (socket, request) => {
     closeWhenSilent(socket.on('error', () => {}));
     coordinator.addWorker(indexOf(request)!, {

@@ -1,4 +1,5 @@
 import type { DeploymentPhase, JobReport, Problem, RestoreReport } from '../../api/job-control.ts';
+import type { Logger } from '../sdk/connector.ts';
 import type { Failure } from '../worker/protocol.ts';
 
 /** What a deployment knows of itself beyond the ledger. */
@@ -15,11 +16,23 @@ export class JobStatus {
   failedCheckpoints = 0;
   /** The last problem since the job last made progress. A checkpoint alone is not progress. */
   private unresolved: Problem | undefined;
+  private readonly problemLog: Logger | undefined;
+
+  constructor(problemLog: Logger | undefined) {
+    this.problemLog = problemLog;
+  }
 
   noteProblem({ reason, message }: Failure): void {
+    this.problemLog?.warn(message);
     const occurrences = this.unresolved?.message === message ? this.unresolved.occurrences + 1 : 1;
     this.problem = { reason, message, occurrences, time: new Date().toISOString() };
     this.unresolved = this.problem;
+  }
+
+  /** For one that the job runs on with, and that therefore never counts as a repeat. */
+  noteToleratedProblem({ reason, message }: Failure): void {
+    this.problemLog?.warn(message);
+    this.problem = { reason, message, occurrences: 1, time: new Date().toISOString() };
   }
 
   noteCheckpoint(isProgress: boolean): void {

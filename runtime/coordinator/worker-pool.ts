@@ -15,6 +15,7 @@ import {
   type WorkerLost,
   type WorkerStats,
 } from '../worker/protocol.ts';
+import { timerDelay } from './timer-delay.ts';
 
 /** A worker whose event loop has not turned for this long is taken to be in an endless loop. */
 const SILENT_SECONDS = 60;
@@ -94,11 +95,24 @@ export class WorkerPool {
       timedOut = true;
       this.changed();
     };
-    const timeout =
-      timeoutMs === undefined ? undefined : setTimeout(timeOut, Math.min(Math.max(timeoutMs, 0), 2 ** 31 - 1));
+    const timeout = timeoutMs === undefined ? undefined : setTimeout(timeOut, timerDelay(timeoutMs));
     while (!this.signal.aborted && !timedOut && !condition()) await once(this.changes, 'change');
     clearTimeout(timeout);
     this.signal.throwIfAborted();
+  }
+
+  /** Gives up on work, such as a call to storage that hangs, once the attempt is over. */
+  async during<T>(work: () => Promise<T>): Promise<T> {
+    this.signal.throwIfAborted();
+    let isSettled = false;
+    const working = work();
+    const settle = (): void => {
+      isSettled = true;
+      this.changed();
+    };
+    working.then(settle, settle);
+    await this.until(() => isSettled);
+    return working;
   }
 
   /** Has `until` look at its condition again. */
@@ -117,7 +131,7 @@ export class WorkerPool {
   }
 
   /** Calls every worker at once. */
-  all<T>(call: (member: Member) => Promise<T>): Promise<T[]> {
+  async all<T>(call: (member: Member) => Promise<T>): Promise<T[]> {
     this.signal.throwIfAborted();
     return Promise.all(this.members.map((member) => call(member!)));
   }

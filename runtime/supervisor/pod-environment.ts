@@ -37,6 +37,10 @@ export function readPodEnvironment(env: NodeJS.ProcessEnv): PodEnvironment {
 }
 
 /** The root of the job's objects. */
-export function jobStorage({ storage, namespace, name }: Revision): Revision['storage'] {
+export function jobStorage({
+  storage,
+  namespace,
+  name,
+}: Pick<Revision, 'storage' | 'namespace' | 'name'>): Revision['storage'] {
   return { ...storage, url: `${storage.url.replace(/\/+$/, '')}/${namespace}/${name}` };
 }

@@ -24,6 +24,10 @@ export function codeFolder({ assignment }: Pod): string {
   return join(assignment.volume, DEPLOYMENTS, assignment.deployment, 'code');
 }
 
+export function savepointFolder(pod: Pod): string {
+  return join(dataRoots(pod)[0]!, DEPLOYMENTS, pod.assignment.deployment, 'savepoints');
+}
+
 export function workerFolders(pod: Pod, worker: number): WorkerFolders {
   const roots = dataRoots(pod);
   const root = roots[worker % roots.length]!;

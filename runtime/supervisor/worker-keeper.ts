@@ -11,7 +11,7 @@ import type { PodEnvironment } from './pod-environment.ts';
 import type { Reporter } from './reporting.ts';
 import { tidyVolume } from './volume.ts';
 
-const WORKER_MAIN = new URL(`../worker/main${extname(import.meta.url)}`, import.meta.url);
+const WORKER_MAIN = new URL(`./worker-entry${extname(import.meta.url)}`, import.meta.url);
 const RECONNECT_MS = 250;
 const MIB = 2 ** 20;
 

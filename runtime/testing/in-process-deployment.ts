@@ -21,6 +21,8 @@ class QuietReporter extends Reporter {
 export interface DeploymentSetup {
   revision: Revision;
   dropState: string[];
+  /** A new deployment unless given. An earlier one's id makes this its restarted pod. */
+  id?: string;
   store: ObjectStore;
   volume: string;
   clock: Clock;
@@ -29,7 +31,7 @@ export interface DeploymentSetup {
   graphs: Graph[];
 }
 
-/** The real coordinator and workers in one process, with calls in place of sockets. It lasts for one epoch. */
+/** The real coordinator and workers in one process, with calls in place of sockets. */
 export class InProcessDeployment {
   readonly coordinator: Coordinator;
   readonly workers: Worker[];
@@ -42,7 +44,8 @@ export class InProcessDeployment {
   constructor(setup: DeploymentSetup) {
     const { revision, dropState, store, graphs } = setup;
     this.setup = setup;
-    this.coordinator = new Coordinator(revision, { deployment: randomUUID(), dropState }, store, this.log);
+    const launch = { deployment: setup.id ?? randomUUID(), dropState, scratch: join(setup.volume, randomUUID()) };
+    this.coordinator = new Coordinator(revision, launch, store, this.log);
     try {
       this.workers = graphs.map((graph, index) => this.addWorker(graph, index));
     } catch (error) {
@@ -56,7 +59,8 @@ export class InProcessDeployment {
     this.coordinator.pool.fail({ reason: 'WorkerFailed', message: 'the job was crashed on purpose' });
   }
 
-  private addWorker(graph: Graph, workerIndex: number): Worker {
+  /** After a failure, the coordinator waits for new ones. */
+  addWorker(graph: Graph, workerIndex: number): Worker {
     const { revision, store, volume, clock, budget } = this.setup;
     const { log, listeners } = this;
     const wire = new EventEmitter();

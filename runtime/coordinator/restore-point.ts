@@ -1,0 +1,128 @@
+/** Picks what an epoch starts from: the newest checkpoint, or a savepoint that the job has not started from before. */
+import { randomUUID } from 'node:crypto';
+import { digest } from '../../api/release.ts';
+import type { Revision } from '../../api/revision.ts';
+import { StoredDataError, sealDocument } from '../checkpoint/format.ts';
+import type { JobRecord, Ledger } from '../checkpoint/ledger.ts';
+import { type Checkpoint, PATHS, readCheckpoint, stateFilesOf, totalSize } from '../checkpoint/manifest.ts';
+import { importSavepoint } from '../savepoint/import.ts';
+import { locationOf } from '../savepoint/location.ts';
+import { openSavepoint, readManifest } from '../savepoint/savepoint.ts';
+import { defaultKeyGroups } from '../state/key-groups.ts';
+import type { ObjectStore } from '../storage/object-store.ts';
+import { type JobDescription, JobFailure } from '../worker/protocol.ts';
+import { checkCompatibility } from './compatibility.ts';
+import type { Launch } from './surroundings.ts';
+
+export const UNUSABLE_SAVEPOINT = 'SavepointUnusable';
+
+export interface RestorePoint {
+  /** It lists only those transactions that may not be committed yet. */
+  checkpoint: Checkpoint | undefined;
+  /** The value of `fromSavepoint`, if the checkpoint is a copy of that. */
+  savepoint?: string;
+  /** What the record that claims the epoch must say. A rewind thus happens with the claim, or not at all. */
+  claim: Partial<JobRecord> & Pick<JobRecord, 'keyGroups'>;
+}
+
+export class RestorePoints {
+  private readonly revision: Revision;
+  private readonly launch: Launch;
+  private readonly store: ObjectStore;
+  private readonly ledger: Ledger;
+
+  constructor(revision: Revision, launch: Launch, store: ObjectStore, ledger: Ledger) {
+    this.revision = revision;
+    this.launch = launch;
+    this.store = store;
+    this.ledger = ledger;
+  }
+
+  /** The value of `fromSavepoint`, if this deployment is to take the job over from it. */
+  get dueSavepoint(): string | undefined {
+    const { fromSavepoint } = this.revision;
+    const { job } = this.ledger;
+    if (fromSavepoint === undefined || job?.deployments.includes(this.launch.deployment)) return undefined;
+    return job?.rewinds.includes(markOf(fromSavepoint)) ? undefined : fromSavepoint;
+  }
+
+  /** Throws unless the job fits. It follows the ledger's head, which it may read again, and disturbs no deployment. */
+  async choose(description: JobDescription): Promise<RestorePoint> {
+    const { revision, launch, ledger, dueSavepoint } = this;
+    const check = (keyGroups: number, checkpoint: Checkpoint | undefined): void =>
+      checkCompatibility({ revision, description, consent: launch }, keyGroups, checkpoint);
+    if (dueSavepoint !== undefined) return this.rewind(dueSavepoint, check);
+    const checkpoint = await this.newest();
+    // The first checkpoint fixes them, since no state exists before it.
+    const keyGroups = checkpoint
+      ? ledger.job!.keyGroups
+      : (revision.maxParallelism ?? defaultKeyGroups(revision.parallelism));
+    check(keyGroups, checkpoint);
+    return { checkpoint, claim: { keyGroups } };
+  }
+
+  private async newest(): Promise<Checkpoint | undefined> {
+    const { job } = this.ledger;
+    const key = job?.checkpoints.at(-1)?.key;
+    if (key === undefined) return undefined;
+    let checkpoint: Checkpoint;
+    try {
+      checkpoint = await readCheckpoint(this.store, key);
+    } catch (error) {
+      // The running deployment may have moved on and deleted it.
+      if ((await this.ledger.read())?.checkpoints.at(-1)?.key !== key) return this.newest();
+      throw error;
+    }
+    const replacements = job!.uncommitted;
+    const transactions = (replacements ? checkpoint.transactions : []).map((stored, position) => ({
+      ...stored,
+      transaction: replacements![position] ?? stored.transaction,
+    }));
+    return { ...checkpoint, transactions };
+  }
+
+  /** The savepoint becomes the job's newest checkpoint, and takes over the commits that the last one still owes. */
+  private async rewind(
+    savepoint: string,
+    check: (keyGroups: number, checkpoint: Checkpoint) => void,
+  ): Promise<RestorePoint> {
+    const { store, ledger, launch } = this;
+    // Without output to commit the old state is not read, so a rewind is also the way out of a damaged checkpoint.
+    const transactions = (ledger.job?.uncommitted && (await this.newest())?.transactions) ?? [];
+    const { job } = ledger;
+    const prefix = PATHS.imported((job?.takeOvers ?? 0) + 1, launch.deployment);
+    const imported = await this.importOnce(savepoint, prefix, (state) =>
+      check(state.keyGroups, { ...state, transactions }),
+    );
+    const earlier = job?.checkpoints ?? [];
+    const checkpoint = { ...imported, id: (earlier.at(-1)?.id ?? imported.id - 1) + 1, transactions };
+    const key = `${prefix}${randomUUID()}.json`;
+    await store.put(key, sealDocument(checkpoint));
+    const bytes = totalSize(stateFilesOf(checkpoint.parts));
+    const { id, time, keyGroups } = checkpoint;
+    const claim = {
+      keyGroups,
+      checkpoints: [...earlier, { id, key, time, durationMs: 0, uploadedBytes: bytes, fullBytes: bytes }],
+      uncommitted: transactions.length > 0 ? {} : undefined,
+      rewinds: [...(job?.rewinds ?? []), markOf(savepoint)],
+    };
+    return { checkpoint, savepoint, claim };
+  }
+
+  /** The original may be gone by the time of the claim: a job's stop replaces the savepoint of its previous stop. */
+  private async importOnce(path: string, prefix: string, check: (state: Checkpoint) => void): Promise<Checkpoint> {
+    try {
+      const copy = await readManifest(this.store, prefix);
+      const source = copy ? undefined : await openSavepoint(path, this.revision.storage);
+      check((copy ?? source!).checkpoint);
+      return copy?.checkpoint ?? (await importSavepoint(source!, this.store, prefix, this.launch.scratch));
+    } catch (error) {
+      if (!(error instanceof StoredDataError)) throw error;
+      throw new JobFailure({ reason: UNUSABLE_SAVEPOINT, message: error.message });
+    }
+  }
+}
+
+function markOf(savepoint: string): string {
+  return digest(locationOf(savepoint), 16);
+}

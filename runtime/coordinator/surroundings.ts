@@ -1,0 +1,28 @@
+import type { StopRequest } from '../../api/job-control.ts';
+import type { PodAssignment, Revision } from '../../api/revision.ts';
+import type { Ledger } from '../checkpoint/ledger.ts';
+import type { Logger } from '../sdk/connector.ts';
+import type { ObjectStore } from '../storage/object-store.ts';
+import type { Consent } from './compatibility.ts';
+import type { JobStatus } from './job-status.ts';
+import type { SavepointRequests } from './savepoint-requests.ts';
+import type { WorkerPool } from './worker-pool.ts';
+
+/** What a coordinator is told about its deployment. */
+export interface Launch extends Consent, Pick<PodAssignment, 'deployment' | 'operatorLogsProblems'> {
+  /** A local folder for savepoints on their way in or out. */
+  scratch: string;
+}
+
+/** What a coordinator gives to an epoch. */
+export interface EpochSurroundings {
+  revision: Revision;
+  store: ObjectStore;
+  /** Its head is this epoch's claim. */
+  ledger: Ledger;
+  pool: WorkerPool;
+  status: JobStatus;
+  savepoints: SavepointRequests;
+  log: Logger;
+  stopRequest(): StopRequest | undefined;
+}
