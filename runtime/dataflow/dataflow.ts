@@ -5,9 +5,8 @@ import type { Graph } from './graph.ts';
 import { captureInFlight, type InFlight } from './in-flight.ts';
 import type { Delivery, Transport, TransportListener } from './transport.ts';
 
-/** The event loop gets a turn at least this often, and one task gives way to the others after a part of that. */
-const SLICE_MS = 10;
-const TASK_SLICE_MS = 4;
+/** Every step of an upload or a commit waits for the event loop's next turn, so a task gives way after this long. */
+const SLICE_MS = 2;
 const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 
 export interface DataflowHost {
@@ -32,7 +31,7 @@ export interface Cut {
 export class Dataflow implements TransportListener {
   readonly assembly: Assembly;
   /** The least watermark of a split with a backlog on the other workers, as last heard. */
-  slowestElsewhere = Number.POSITIVE_INFINITY;
+  private slowestElsewhere: number;
   /** Time spent running tasks. */
   busyMs = 0;
   private readonly host: DataflowHost;
@@ -46,6 +45,7 @@ export class Dataflow implements TransportListener {
   constructor(graph: Graph, host: DataflowHost) {
     const { workerIndex, parallelism, log, states, remote } = host;
     this.host = host;
+    this.slowestElsewhere = parallelism > 1 ? Number.NEGATIVE_INFINITY : Number.POSITIVE_INFINITY;
     this.clock = states.clock;
     this.assembly = new Assembly(graph, {
       workerIndex,
@@ -85,9 +85,14 @@ export class Dataflow implements TransportListener {
     this.wake();
   }
 
+  setSlowestElsewhere(watermark: number): void {
+    if (watermark !== this.slowestElsewhere) this.wake();
+    this.slowestElsewhere = watermark;
+  }
+
   slowestWatermark(): number {
     const timed = this.assembly.sources.filter((source) => source.node.eventTime !== undefined);
-    return Math.min(...timed.map((source) => source.splits.slowest()));
+    return Math.min(...timed.map((source) => source.slowest));
   }
 
   /**
@@ -155,7 +160,7 @@ export class Dataflow implements TransportListener {
     while (worked && now < start + SLICE_MS) {
       worked = false;
       for (const task of tasks) {
-        worked = task.run(now + TASK_SLICE_MS) || worked;
+        worked = task.run(now + SLICE_MS) || worked;
         task.flush();
         if (this.cutting?.overtake) this.finishCut();
         now = performance.now();

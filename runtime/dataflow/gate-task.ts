@@ -7,7 +7,7 @@ import type { InputChannel } from './input-channel.ts';
 import { applySignal, combinedWatermark, isActive } from './input-progress.ts';
 import type { Operator } from './operator.ts';
 import { describeKey, StepError } from './step-error.ts';
-import { STRIDE, Task } from './task.ts';
+import { Task } from './task.ts';
 
 /** Batches are read ahead from RocksDB once this share of a step's reads has missed the cache. */
 const PREFETCH_MISS_RATE = 0.05;
@@ -144,7 +144,7 @@ export class GateTask extends Task {
         this.take(channel, kind, times[index]!);
         if (this.isBehind && !this.fireEventTimers(deadline)) break;
       }
-      if (at % STRIDE === 0 && this.mustPause(deadline)) break;
+      if (this.mustPause(deadline)) break;
     }
     if (start === 0) this.prefetching = table.misses - misses > (table.reads - reads) * PREFETCH_MISS_RATE;
     channel.position = at;
@@ -207,7 +207,10 @@ export class GateTask extends Task {
   /** How many steps it took, or `PAUSED`. */
   private fire(queue: TimerQueue | undefined, until: number, deadline: number): number {
     let fired = 0;
-    while (queue?.fireNext(until)) if (++fired % STRIDE === 0 && this.mustPause(deadline)) return PAUSED;
+    while (queue?.fireNext(until)) {
+      fired++;
+      if (this.mustPause(deadline)) return PAUSED;
+    }
     return fired;
   }
 }

@@ -5,7 +5,7 @@ import type { EventTime, SourceNode } from './graph.ts';
 import type { Output } from './operator.ts';
 import { SourceSplits, type Split, type SplitState } from './source-splits.ts';
 import { StepError } from './step-error.ts';
-import { STRIDE, Task } from './task.ts';
+import { Task } from './task.ts';
 
 const NONE_PAUSED: ReadonlySet<string> = new Set();
 
@@ -73,6 +73,12 @@ export class SourceTask extends Task {
     await this.reader.close?.();
   }
 
+  /** The least watermark among the splits with a backlog, which is unknown before the first read. */
+  get slowest(): number {
+    if (this.ended) return Number.POSITIVE_INFINITY;
+    return this.settled ? this.splits.slowest() : Number.NEGATIVE_INFINITY;
+  }
+
   /** Treats the input as ended once what has been read is processed. */
   drain(): void {
     this.exhausted = true;
@@ -92,7 +98,7 @@ export class SourceTask extends Task {
     }
     const next = this.batches[this.nextBatch];
     if (next !== undefined) {
-      if (this.mustPause(Number.POSITIVE_INFINITY)) return false;
+      if (this.blocked) return false;
       this.feed(next.batch, next.split, deadline);
       return true;
     }
@@ -110,8 +116,8 @@ export class SourceTask extends Task {
     return false;
   }
 
-  protected override mustPause(deadline: number): boolean {
-    return (this.blocked && !this.hurry) || performance.now() >= deadline;
+  override get blocked(): boolean {
+    return !this.hurry && super.blocked;
   }
 
   private canCut(): boolean {
@@ -125,8 +131,10 @@ export class SourceTask extends Task {
 
   private read(): void {
     const maxDriftMs = this.node.eventTime?.maxDriftMs;
-    const paused =
-      maxDriftMs === undefined ? NONE_PAUSED : this.splits.aheadOf(this.host.slowestWatermark() + maxDriftMs);
+    const limit = maxDriftMs === undefined ? undefined : this.host.slowestWatermark() + maxDriftMs;
+    // When even its slowest split is too far ahead the source waits as a whole, whether or not its reader can pause.
+    if (limit !== undefined && this.slowest > limit && this.watermark > limit) return;
+    const paused = limit === undefined ? NONE_PAUSED : this.splits.aheadOf(limit);
     this.reading = true;
     this.reader.read(paused).then(
       (batches) => this.accept(batches),
@@ -157,7 +165,8 @@ export class SourceTask extends Task {
       while (at < records.length) {
         if (eventTime === undefined) output.push(records[at], Number.NaN, batch.kinds?.[at] ?? '+I');
         else this.pushTimed(batch, at, split, eventTime, others);
-        if (++at % STRIDE === 0 && this.mustPause(deadline)) break;
+        at++;
+        if (this.mustPause(deadline)) break;
       }
     } catch (error) {
       const record = batch.locate?.(at) ?? `split ${batch.split}`;

@@ -12,8 +12,9 @@ export interface Exit {
   flush(): void;
 }
 
-/** A task looks at the clock and at its exits after this many records or timers. */
-export const STRIDE = 16;
+/** Reading the clock costs as much as a cheap record, so a task does so after up to this many. */
+const LONGEST_STRIDE = 32;
+const SLOW_STRIDE_MS = 0.5;
 
 /** A source or an input queue, together with the steps that are fused behind it. */
 export abstract class Task {
@@ -28,6 +29,9 @@ export abstract class Task {
   /** The watermark that has gone downstream. */
   protected emitted = Number.NEGATIVE_INFINITY;
   private idle = false;
+  private stride = 1;
+  private untilCheck = 1;
+  private checkedAt = 0;
 
   /** Works until the deadline (in `performance.now()` time) at the latest, and tells whether it did anything. */
   abstract run(deadline: number): boolean;
@@ -51,11 +55,17 @@ export abstract class Task {
     this.passedBarrier = true;
   }
 
+  /** Call after each record or timer. */
   protected mustPause(deadline: number): boolean {
-    return this.blocked || performance.now() >= deadline;
+    if (--this.untilCheck > 0) return false;
+    const now = performance.now();
+    this.stride =
+      now - this.checkedAt > SLOW_STRIDE_MS ? (this.stride + 1) >> 1 : Math.min(this.stride + 1, LONGEST_STRIDE);
+    this.untilCheck = this.stride;
+    this.checkedAt = now;
+    return now >= deadline || this.blocked;
   }
 
-  /** Later steps are told of `time`, which is less than the input has `reached` where a step holds it back. */
   protected emitWatermark(reached: number, time = reached): void {
     this.emitted = reached;
     if (time === Number.NEGATIVE_INFINITY) return;

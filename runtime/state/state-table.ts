@@ -72,15 +72,24 @@ export class StateTable {
 
   /** Brings keys that are not cached into the cache, with one call to RocksDB. */
   prefetch(keys: Buffer[]): void {
-    const { cache, scratch } = this;
-    if (cache.pages.grown) cache.makeRoom();
+    const { scratch } = this;
     this.misses += keys.length;
     this.store?.getMany(keys).forEach((value, i) => {
       scratch.length = 0;
       scratch.append(keys[i]!);
-      const slot = cache.pages.slotOf(scratch, 0, scratch.length);
-      if (cache.pages.addressAt(slot) === NOWHERE) this.admit(slot, scratch, scratch.length, value);
+      this.admitStored(scratch, value);
     });
+  }
+
+  /**
+   * Caches what RocksDB holds for a key, unless the cache knows better, and tells whether it did. It evicts nothing, so
+   * a scan that is under way stays true.
+   */
+  admitStored(key: ByteWriter, value: Buffer | undefined): boolean {
+    const slot = this.cache.pages.slotOf(key, 0, key.length);
+    if (this.cache.pages.addressAt(slot) !== NOWHERE) return false;
+    this.admit(slot, key, key.length, value);
+    return true;
   }
 
   /** The paths of a collection's members in key order, as Latin-1 text. With a limit, which ones is unspecified. */
@@ -95,9 +104,8 @@ export class StateTable {
     for (const { key, value } of this.store.scan(start, end, true)) {
       scratch.length = 0;
       scratch.append(key);
-      const slot = cache.pages.slotOf(scratch, 0, key.length);
-      if (cache.pages.addressAt(slot) !== NOWHERE) continue;
-      if (paths.length < MEMBERS_READ_AHEAD) this.admit(slot, scratch, key.length, value);
+      if (paths.length < MEMBERS_READ_AHEAD ? !this.admitStored(scratch, value) : this.isCached(scratch, key.length))
+        continue;
       if (paths.push(key.toString('latin1', prefix.length)) >= limit) break;
     }
     return paths.sort();

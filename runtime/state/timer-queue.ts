@@ -1,4 +1,4 @@
-import { ByteReader, type ByteSource, ByteWriter, viewOf } from '../codec/bytes.ts';
+import { ByteReader, type ByteSource, ByteWriter } from '../codec/bytes.ts';
 import { type Key, readKey, writeKey } from '../codec/key-codec.ts';
 import type { StateDeclaration, StateDescriptor } from './descriptors.ts';
 import { KEY_OFFSET, stateIdAt, statePrefix } from './entry-key.ts';
@@ -10,7 +10,8 @@ import { TimerHeap } from './timer-heap.ts';
 /** Called with the timer's key as the current key. */
 export type TimerCallback = (time: number, namespace: Key | undefined) => void;
 
-const ROWS_PER_SCAN = 256;
+/** Fewer would not repay the seek. */
+const LEAST_ROWS_PER_SCAN = 32;
 const header = new EntryHeader();
 const reader = new ByteReader();
 const value = new ByteWriter();
@@ -137,26 +138,37 @@ export class TimerQueue implements DeclaredState {
 
   /** Merges the key groups by time, from `floor` on: seeking past the timers that have fired is what keeps it quick. */
   private refillFromStore(floor: number): void {
-    const { table, range } = this.binding;
+    const { table, range, timersInMemory } = this.binding;
     const from = new ByteWriter();
     writeKey(from, floor);
     const cursors = new TimerHeap();
     for (let group = range.from; group < range.to; group++) {
       cursors.push(floor, Buffer.concat([statePrefix(group, this.id), from.written()]).toString('latin1'));
     }
-    while (cursors.earliest < this.horizon) {
+    const rowsPerScan = Math.max(timersInMemory / cursors.size / 8, LEAST_ROWS_PER_SCAN);
+    const row = new ByteWriter();
+    let offered = 0;
+    // It stops after half a heap, provided that the heap then holds the earliest timer.
+    while (
+      cursors.earliest < this.horizon &&
+      (offered < timersInMemory / 2 || cursors.earliest <= this.heap.earliest)
+    ) {
       const start = Buffer.from(cursors.pop(), 'latin1');
       let rows = 0;
-      for (const { key } of table.store!.scan(start, statePrefix(start.readUInt16BE(), this.id + 1), false)) {
-        const source = { bytes: key, view: viewOf(key) };
-        const time = timeAt(source, 0, key.length);
-        if (++rows > ROWS_PER_SCAN) {
+      for (const { key, value } of table.store!.scan(start, statePrefix(start.readUInt16BE(), this.id + 1), false)) {
+        row.length = 0;
+        row.append(key);
+        const time = timeAt(row, 0, row.length);
+        if (++rows > rowsPerScan) {
           cursors.push(time, key.toString('latin1'));
           break;
         }
-        if (!table.isCached(source, key.length)) this.offer(time, source, 0, key.length);
+        if (time >= this.horizon || !table.admitStored(row, value)) continue;
+        this.offer(time, row, 0, row.length);
+        offered++;
       }
     }
+    this.horizon = Math.min(this.horizon, cursors.earliest);
   }
 }
 

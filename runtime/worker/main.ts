@@ -8,7 +8,7 @@ import { jobStorage, readPodEnvironment } from '../supervisor/pod-environment.ts
 import { Reporter } from '../supervisor/reporting.ts';
 import { workerFolders } from '../supervisor/volume.ts';
 import { splitMemory, workerMemory } from './memory-budget.ts';
-import { type CoordinatorApi, connectRpc, type WorkerApi } from './protocol.ts';
+import { type CoordinatorApi, connectRpc, NOT_RUNNING, type WorkerApi } from './protocol.ts';
 import { callsOf, type Network, Worker } from './worker.ts';
 
 const STATS_INTERVAL_MS = 250;
@@ -70,8 +70,8 @@ async function load(): Promise<Worker> {
 }
 
 setInterval(async () => {
-  const slowest = await coordinator.stats(worker?.stats() ?? { metrics: [], slowestWatermark: null });
-  if (worker) worker.dataflow.slowestElsewhere = slowest ?? Number.POSITIVE_INFINITY;
+  const slowest = await coordinator.stats(worker?.stats() ?? NOT_RUNNING);
+  worker?.hear(slowest);
 }, STATS_INTERVAL_MS);
 
 try {

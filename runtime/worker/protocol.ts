@@ -48,6 +48,9 @@ export interface WorkerStats {
   slowestWatermark: number | null;
 }
 
+/** Until a worker has read anything, it may be the slowest. */
+export const NOT_RUNNING: WorkerStats = { metrics: [], slowestWatermark: Number.MIN_SAFE_INTEGER };
+
 export interface WorkerApi {
   /** Rejects when a connector cannot work. */
   check(): Promise<void>;

@@ -12,7 +12,14 @@ import { type Clock, StateHost } from '../state/state-host.ts';
 import { type ObjectStore, StorageError } from '../storage/object-store.ts';
 import { openStore } from '../storage/open-store.ts';
 import type { MemoryBudget } from './memory-budget.ts';
-import type { CheckpointAnswer, EpochStart, JobDescription, WorkerApi, WorkerStats } from './protocol.ts';
+import {
+  type CheckpointAnswer,
+  type EpochStart,
+  type JobDescription,
+  NOT_RUNNING,
+  type WorkerApi,
+  type WorkerStats,
+} from './protocol.ts';
 import { SinkTransactions } from './sink-transactions.ts';
 import { workerMetrics } from './worker-metrics.ts';
 import { WorkerState } from './worker-state.ts';
@@ -224,12 +231,17 @@ export class Worker implements WorkerApi {
   }
 
   stats(): WorkerStats {
-    if (!this.running) return { metrics: [], slowestWatermark: null };
+    if (!this.running) return NOT_RUNNING;
     const slowest = Math.max(this.dataflow.slowestWatermark(), Number.MIN_SAFE_INTEGER);
     return {
       metrics: workerMetrics(this.dataflow, this.epoch!.state.table),
       slowestWatermark: Number.isFinite(slowest) ? slowest : null,
     };
+  }
+
+  /** Takes the coordinator's answer to `stats`. */
+  hear(slowestElsewhere: number | null): void {
+    this.dataflow.setSlowestElsewhere(slowestElsewhere ?? Number.POSITIVE_INFINITY);
   }
 
   private warn(what: string, error: unknown): void {
