@@ -29,15 +29,18 @@ const NO_SLOTS: readonly Slot[] = [];
 export class HeldRows {
   readonly settings: SideSettings;
   private readonly first: ValueState<[id: Key, rows: Held[]]>;
-  /** `inUse` is written with every slot of the map, so that it expires last. */
-  private readonly others: { slots: MapState<Key, Held[]>; inUse: ValueState<true> } | undefined;
+  /**
+   * `filter` is there while the map has slots, and has a bit set for each, which spares most new rows a read of RocksDB.
+   * Under a TTL it is written with every slot, so that it expires last.
+   */
+  private readonly others: { slots: MapState<Key, Held[]>; filter: ValueState<number> } | undefined;
 
   constructor(keyed: KeyedState, name: (part: string) => string, settings: SideSettings) {
     const options = { ttl: settings.ttlMs };
     this.settings = settings;
     this.first = keyed.value(name('row'), options);
     if (settings.unique === 'key') return;
-    this.others = { slots: keyed.map(name('rows'), options), inUse: keyed.value(name('rows in use'), options) };
+    this.others = { slots: keyed.map(name('rows'), options), filter: keyed.value(name('row filter'), options) };
   }
 
   /** Where the row is, or is to be. */
@@ -50,7 +53,7 @@ export class HeldRows {
     if (first !== undefined && (first[0] === id || (identity !== undefined && keyIdentity(first[0]) === identity))) {
       return { id, rows: first[1], inline: true };
     }
-    const rows = this.others?.inUse.value() && this.others.slots.get(id);
+    const rows = (this.others?.filter.value() ?? 0) & bitOf(id) ? this.others!.slots.get(id) : undefined;
     return { id, rows: rows ?? [], inline: rows === undefined && first === undefined };
   }
 
@@ -61,7 +64,7 @@ export class HeldRows {
   all(): readonly Slot[] {
     const first = this.first.value();
     const slots = first && [{ id: first[0], rows: first[1], inline: true }];
-    if (!this.others?.inUse.value()) return slots ?? NO_SLOTS;
+    if (!this.others?.filter.value()) return slots ?? NO_SLOTS;
     const all = slots ?? [];
     for (const [id, rows] of this.others.slots.entries()) all.push({ id, rows, inline: false });
     return all;
@@ -72,13 +75,21 @@ export class HeldRows {
       this.first.update(rows.length > 0 ? [id, rows] : undefined);
       return;
     }
-    const { slots, inUse } = this.others!;
+    const { slots, filter } = this.others!;
     if (rows.length > 0) {
       slots.put(id, rows);
-      inUse.update(true);
+      const before = filter.value() ?? 0;
+      const after = (before | bitOf(id)) >>> 0;
+      if (after !== before || this.settings.ttlMs !== undefined) filter.update(after);
     } else {
       slots.remove(id);
-      if (slots.isEmpty()) inUse.clear();
+      if (slots.isEmpty()) filter.clear();
     }
   }
+}
+
+function bitOf(id: Key): number {
+  // As keys, 1n and 1 are the same.
+  const parts = Array.isArray(id) ? id : [id];
+  return 1 << parts.reduce((sum: number, part) => sum + rowHash(typeof part === 'bigint' ? Number(part) : part), 0);
 }

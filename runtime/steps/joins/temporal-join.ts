@@ -4,7 +4,7 @@ import type { ValueState } from '../../sdk/state.ts';
 import type { TimerQueue } from '../../state/timer-queue.ts';
 import { checkTimestamp, isRetraction, type JoinSettings, LEFT } from './join-output.ts';
 import { ProbeOutput } from './probe-output.ts';
-import { SLICE, type Timed, TimeIndex } from './time-index.ts';
+import { type Timed, TimeIndex } from './time-index.ts';
 
 export interface TemporalJoinSettings extends JoinSettings {
   idleRetention: { minMs: number; maxMs: number } | undefined;
@@ -77,7 +77,7 @@ export class TemporalJoin implements Operator {
     } else {
       for (const probe of taken.sort((a, b) => a[1] - b[1])) this.join(probe);
     }
-    if (hasDue || this.cleanUp(watermark)) this.setTimer(time, hasDue);
+    if (hasDue || this.versions.dropBeforeFloor(watermark)) this.setTimer(time, hasDue);
     else if (next !== undefined) this.setTimer(next[0], false);
     else this.timer.clear();
     this.retain();
@@ -92,12 +92,6 @@ export class TemporalJoin implements Operator {
 
   private join([time, , [row, kind]]: Timed<Probe>): void {
     this.output.emit(row, this.versions.floor(time)?.[2], time, kind);
-  }
-
-  /** Keeps the newest version at or below the watermark and all later ones. Tells whether there is more to remove. */
-  private cleanUp(watermark: number): boolean {
-    const current = this.versions.floor(watermark);
-    return current !== undefined && this.versions.take(([, serial]) => serial !== current[1]).taken.length === SLICE;
   }
 
   /** Moves the key's expiry only when it has come closer than the least retention, which saves most timer writes. */

@@ -71,6 +71,14 @@ export class TimeIndex<T> {
     return node[after(node, time) - 1] as Timed<T> | undefined;
   }
 
+  /** Removes a slice of the entries that come before `floor(time)`, and tells whether there may be more. */
+  dropBeforeFloor(time: number): boolean {
+    const root = this.root();
+    if (root === undefined || (root[0] === 0 && after(root[2], time) <= 1)) return false;
+    const floor = this.floor(time);
+    return floor !== undefined && this.take(([, serial]) => serial !== floor[1]).taken.length === SLICE;
+  }
+
   /** Removes up to `SLICE` entries from the front while they are due. `next` is the first that remains. */
   take(isDue: (entry: Timed<T>) => boolean): { taken: Timed<T>[]; next: Timed<T> | undefined } {
     const taken: Timed<T>[] = [];
