@@ -170,3 +170,18 @@ test('wrong settings are refused before the job starts', async () => {
   await assert.rejects(start(session(1), { aggregate: { ...count, merge: 1 } }), /merge must be a function/);
   await assert.rejects(start(session(1), { state: { ttl: 1 } }), /no option "ttl"/);
 });
+
+for (const combine of [true, false]) {
+  test(`a record that joins two sessions follows both, with combine set to ${combine}`, async () => {
+    const aggregate = {
+      create: () => '',
+      add: (all, { time }) => `${all} ${time}`,
+      merge: count.merge,
+      result: String,
+    };
+    await using job = await testJob(counting(session(10), { aggregate, options: { combine } }));
+    await job.send('in', at(25, 0, 8, 16, 17));
+    await job.end();
+    assert.deepEqual(counts(job), [[0, 35, ' 0 8 25 16 17']]);
+  });
+}
