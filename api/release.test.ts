@@ -9,6 +9,7 @@ test('an edit that changes nothing keeps the revision', () => {
   const plain = idOf({ job: { code: 'v1', params: { a: '1', b: '2' } } });
   const spelledOut = idOf({
     suspend: true,
+    fromSavepoint: 's3://savepoints/monday',
     upgrade: { mode: 'last-state', dropState: ['old'] },
     parallelism: 1,
     checkpoint: { tolerableFailures: 3, interval: 10_000, timeout: '600 s' },

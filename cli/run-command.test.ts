@@ -54,6 +54,7 @@ test('an error that repeats ends the run, and the status says why', async (t) =>
   });
   const { exitCode, stderr } = await run('job.ts');
   assert.equal(exitCode, 1, stderr);
+  assert.equal(stderr.match(/no luck/g).length, 1, stderr);
   const ended = await status();
   assert.equal(ended.phase, 'Failed');
   assert.match(conditionOf(ended, 'Ready').message, /no luck/);

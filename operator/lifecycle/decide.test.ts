@@ -15,8 +15,11 @@ const want = (revision, more = {}) => ({
   ...more.target,
 });
 const SUSPEND = want('v1', { target: { suspend: true } });
+const DRAIN = want('v1', { target: { suspend: true, drain: true } });
+const FROM_B = want('v1', { version: { fromSavepoint: 'b' } });
 
 const OLD = { id: 'old', revision: 'v1', since: ago(1e6), progress: 'Checkpointed' };
+const FROM_A = { ...OLD, fromSavepoint: 'a' };
 const NEW = { id: 'new', revision: 'v2', generation: 2, since: ago(0) };
 const stopping = (ms) => ({ ...OLD, stop: { requestId: 'request', since: ago(ms) } });
 
@@ -155,6 +158,38 @@ const SITUATIONS = {
     { deployment: stopping(0), attempt: NEW },
     [seen(OLD, 'Stopped'), STANDBY],
     'Upgrading Upgrading: activate new, deploy fresh',
+  ],
+  'a new fromSavepoint alone starts a standby': [
+    FROM_B,
+    { deployment: FROM_A },
+    [RUNNING],
+    'Upgrading Upgrading: deploy fresh',
+  ],
+  'also for a job that has finished': [
+    FROM_B,
+    { deployment: { ...OLD, progress: 'Finished' } },
+    [],
+    'Upgrading Upgrading: deploy fresh',
+  ],
+  'the same one does not': [FROM_B, { deployment: { ...OLD, fromSavepoint: 'b' } }, [RUNNING], 'Running Running: '],
+  'nor with the status lost': [
+    FROM_B,
+    undefined,
+    [seen(OLD, 'Running', { report: { fromSavepoint: 'b', hasCheckpointed: true } })],
+    'Running Running: ',
+  ],
+  'nor does removing it': [want('v1'), { deployment: FROM_A }, [RUNNING], 'Running Running: '],
+  'a drain outlasts the deadline of a stop': [
+    DRAIN,
+    { deployment: stopping(STOP_DEADLINE_MS) },
+    [seen(OLD, 'Stopping')],
+    'Running Suspending: ',
+  ],
+  'and finishes the job': [
+    DRAIN,
+    { deployment: stopping(0) },
+    [seen(OLD, 'Finished')],
+    'Finished Finished: remove old',
   ],
   'suspending stops first': [SUSPEND, { deployment: OLD }, [RUNNING], 'Running Suspending: stop old'],
   'and then removes': [SUSPEND, { deployment: stopping(0) }, [seen(OLD, 'Stopped')], 'Suspended Suspended: remove old'],

@@ -63,7 +63,10 @@ export function handOver(draft: Draft): void {
     return;
   }
 
-  if (target.drain && deployment.progress === 'Finished') return;
+  if (target.drain && deployment.progress === 'Finished') {
+    deployment.stop = undefined;
+    return;
+  }
   const ended = hasStopEnded(draft, deployment);
   const skipsSavepoint = !deployment.stop && target.version?.mode === 'last-state';
   // One that was stopped under a status since lost never runs again either.

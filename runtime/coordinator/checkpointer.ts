@@ -7,7 +7,6 @@ import { StorageError } from '../storage/object-store.ts';
 import type { CheckpointAnswer } from '../worker/protocol.ts';
 import type { EpochRecords } from './epoch-records.ts';
 import type { EpochSurroundings } from './surroundings.ts';
-import { timerDelay } from './timer-delay.ts';
 
 interface Collected {
   checkpoint: Checkpoint;
@@ -45,7 +44,7 @@ export class Checkpointer {
     // Barriers carry no number, so a late checkpoint is waited for, and counts as a failure each time its time is up.
     const overdue = setInterval(
       () => this.countFailure(`checkpoint ${id} has not completed within ${timeoutMs} ms`, last),
-      timerDelay(timeoutMs),
+      timeoutMs,
     );
     try {
       const collected = await this.collect(id, key, last);

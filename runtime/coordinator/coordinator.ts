@@ -19,7 +19,6 @@ import { type RestorePoint, RestorePoints, UNUSABLE_SAVEPOINT } from './restore-
 import { SavepointRequests } from './savepoint-requests.ts';
 import type { EpochSurroundings, Launch } from './surroundings.ts';
 import { Tenure } from './tenure.ts';
-import { timerDelay } from './timer-delay.ts';
 import { type WorkerLink, WorkerPool } from './worker-pool.ts';
 
 const STANDBY_RETRY_MS = 1000;
@@ -214,7 +213,7 @@ export class Coordinator {
   private async pause(until: number): Promise<DeploymentPhase | undefined> {
     if (this.pool.signal.aborted) this.pool = new WorkerPool(this.revision.parallelism, this.log);
     const { promise, resolve } = Promise.withResolvers<void>();
-    const timer = setTimeout(resolve, this.stopRequest ? 0 : timerDelay(until - Date.now()));
+    const timer = setTimeout(resolve, this.stopRequest ? 0 : Math.max(until - Date.now(), 0));
     this.wakeUp = resolve;
     await promise;
     clearTimeout(timer);

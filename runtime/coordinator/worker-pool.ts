@@ -10,12 +10,12 @@ import {
   connectRpc,
   type Failure,
   JobFailure,
+  NOT_RUNNING,
   type WorkerApi,
   type WorkerHello,
   type WorkerLost,
   type WorkerStats,
 } from '../worker/protocol.ts';
-import { timerDelay } from './timer-delay.ts';
 
 /** A worker whose event loop has not turned for this long is taken to be in an endless loop. */
 const SILENT_SECONDS = 60;
@@ -95,7 +95,7 @@ export class WorkerPool {
       timedOut = true;
       this.changed();
     };
-    const timeout = timeoutMs === undefined ? undefined : setTimeout(timeOut, timerDelay(timeoutMs));
+    const timeout = timeoutMs === undefined ? undefined : setTimeout(timeOut, timeoutMs);
     while (!this.signal.aborted && !timedOut && !condition()) await once(this.changes, 'change');
     clearTimeout(timeout);
     this.signal.throwIfAborted();
@@ -166,7 +166,7 @@ export class WorkerPool {
       stats: (stats) => {
         update({ stats, silentSeconds: 0 });
         const others = this.members.flatMap((other) =>
-          other?.index === index ? [] : (other?.stats?.slowestWatermark ?? []),
+          other?.index === index ? [] : ((other?.stats ?? NOT_RUNNING).slowestWatermark ?? []),
         );
         return others.length > 0 ? Math.min(...others) : null;
       },
