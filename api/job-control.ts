@@ -10,6 +10,10 @@ export const JOB_PATHS = {
   report: '/weir/v1/report',
   /** POST: lets a `Standby` take the job over, which fences whichever deployment ran it before. */
   activate: '/weir/v1/activate',
+  /** POST a `FollowRequest` to a `Standby`. It answers at once, and the report's `following` says how far it is. */
+  follow: '/weir/v1/follow',
+  /** POST a `LeadRequest`: the call that a successor makes on the deployment that it follows. */
+  lead: '/weir/v1/lead',
   /** POST a `StopRequest`. It answers at once, and the report follows the stop. */
   stop: '/weir/v1/stop',
   /** POST a `SavepointRequest`. It answers at once, with that request's `SavepointProgress`. */
@@ -20,6 +24,22 @@ export interface StopRequest {
   requestId: string;
   /** Ends the input first, so that all event-time timers fire and the job finishes. */
   drain?: boolean;
+}
+
+export interface FollowRequest {
+  /** The URL of the running deployment's pod 0. The standby restores its state ahead and applies each checkpoint. */
+  predecessor: string;
+  /**
+   * Authorises the hand-over. The standby catches up as closely as it can, stops its predecessor with this request id, and
+   * activates itself the moment that has stopped. If that does not come about, `stop` and `activate` work as ever.
+   */
+  requestId?: string;
+}
+
+/** The leader makes no new base for a while, so that each of its checkpoints extends the one before. */
+export interface LeadRequest {
+  /** Answer only after a new checkpoint, or after a stop with this request id. */
+  after?: 'checkpoint' | { stop: string };
 }
 
 export interface SavepointRequest {
@@ -119,6 +139,8 @@ export interface JobReport {
   /** As this deployment was launched with. */
   fromSavepoint?: string;
   lastRestore?: RestoreReport;
+  /** For a `Standby` that has been told to follow. It has caught up when it is within one checkpoint. */
+  following?: 'Restoring' | 'CaughtUp';
   /** When this deployment first began to process records, and when it last ceased to. */
   processingSince?: string;
   processingUntil?: string;

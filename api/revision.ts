@@ -90,6 +90,8 @@ export interface PodAssignment {
   coordinator?: string;
   /** Uids whose stored state this deployment may leave behind. */
   dropState: string[];
+  /** Starts the job without state, if the ledger has not seen this request id before. Owed commits are still finished. */
+  reset?: string;
   /** Whether it may also leave behind whatever state its job no longer has. */
   allowNonRestoredState?: boolean;
   /** Set where the pod's log and the operator's events go to the same reader, who needs each problem only once. */

@@ -98,7 +98,7 @@ export class InProcessDeployment {
       replace: (position, transaction) => coordinator.replace(position, transaction),
     });
     const description = worker.describe();
-    const heartbeat = setInterval(() => void coordinator.stats(worker.stats()), 1000);
+    const heartbeat = setInterval(async () => worker.hear(await coordinator.stats(worker.stats())), 100);
     this.coordinator.addWorker(workerIndex, {
       ...channel('pool', 'worker'),
       onClose() {},
