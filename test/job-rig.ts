@@ -48,7 +48,16 @@ export class JobRig {
     if (options.intercept) store.intercept = (call, proceed) => options.intercept(call, proceed, () => launch);
     const id = options.id ?? randomUUID();
     const volume = join(this.folder, 'volumes', randomUUID());
-    const setup = { revision, id, dropState: upgrade.dropState, store, volume, clock: this.clock, budget: {} };
+    const setup = {
+      revision,
+      id,
+      reset: options.reset,
+      dropState: upgrade.dropState,
+      store,
+      volume,
+      clock: this.clock,
+      budget: {},
+    };
     const launch = new Launch(this, { ...setup, graphs: await graphs() }, graphs);
     this.#launches.push(launch);
     return launch;

@@ -1,6 +1,7 @@
 /** Builds one worker's table from whichever bases and segments of a checkpoint overlap its key groups. */
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { ByteWriter } from '../codec/bytes.ts';
 import type { Gradual } from '../state/entry-cache.ts';
 import { stateIdAt, statePrefix } from '../state/entry-key.ts';
@@ -31,48 +32,97 @@ export interface Lineage {
   opened?: Base;
 }
 
+export interface RestoredTable {
+  table: StateTable;
+  lineage: Lineage;
+  options: TableOptions;
+}
+
+function shareOf(parts: readonly WorkerPart[], range: KeyGroupRange): Lineage {
+  return {
+    bases: within(
+      parts.flatMap((part) => part.bases),
+      range,
+    ),
+    segments: within(
+      parts.flatMap((part) => part.segments),
+      range,
+    ),
+  };
+}
+
+function replayInto(table: StateTable, stateIds: ReadonlySet<number>): EntryVisitor {
+  return (source, keyStart, keyLength, valueLength) => {
+    if (stateIds.has(stateIdAt(source, keyStart))) table.replay(source, keyStart, keyLength, valueLength);
+  };
+}
+
+/** Fetches all at once, and replays each as soon as its turn has come. */
+async function replaySegments(segments: readonly Segment[], files: WorkerFiles, replay: EntryVisitor): Promise<void> {
+  const paths = segments.map(() => files.newPath('restored.seg'));
+  const fetches = segments.map((segment, i) => files.fetch(segment.file, paths[i]!));
+  const allFetched = Promise.allSettled(fetches);
+  try {
+    for (const [i, segment] of segments.entries()) {
+      await fetches[i];
+      await readSegment(paths[i]!, segment.range, replay);
+    }
+  } finally {
+    await allFetched;
+    await Promise.all(paths.map((path) => rm(path, { force: true })));
+  }
+}
+
+/** Applies a later checkpoint to a table that is otherwise untouched. False unless it merely adds segments. */
+export async function catchUp(
+  restored: RestoredTable,
+  parts: readonly WorkerPart[],
+  files: WorkerFiles,
+  options: TableOptions,
+): Promise<boolean> {
+  const { table, lineage } = restored;
+  const { bases, segments } = shareOf(parts, options.range);
+  const nameOf = ({ file, range }: Segment): string => `${file.key} ${range.from} ${range.to}`;
+  const applied = new Set(lineage.segments.map(nameOf));
+  const added = segments.filter((segment) => !applied.has(nameOf(segment)));
+  const extendsIt = segments.length - added.length === applied.size && isDeepStrictEqual(bases, lineage.bases);
+  if (!extendsIt || !isDeepStrictEqual(options, restored.options)) return false;
+  // If this fails halfway, replaying the same segments again is harmless.
+  await replaySegments(added, files, replayInto(table, options.stateIds));
+  lineage.segments = segments;
+  return true;
+}
+
 export async function restoreTable(
   parts: readonly WorkerPart[],
   files: WorkerFiles,
   options: TableOptions,
-): Promise<{ table: StateTable; lineage: Lineage }> {
+): Promise<RestoredTable> {
   const { range, stateIds } = options;
-  const bases = within(
-    parts.flatMap((part) => part.bases),
-    range,
-  );
-  const segments = within(
-    parts.flatMap((part) => part.segments),
-    range,
-  );
+  const { bases, segments } = shareOf(parts, range);
   const width = (base: Base): number => base.range.to - base.range.from;
   const opened = options.backend === 'rocksdb' ? bases.toSorted((a, b) => width(b) - width(a))[0] : undefined;
 
   const folders = new Map(bases.map((base) => [base, files.newPath('rocksdb')]));
-  const paths = segments.map(() => files.newPath('restored.seg'));
-  await Promise.all([
-    ...bases.flatMap((base) => base.files.map((file) => files.fetch(file, join(folders.get(base)!, file.name)))),
-    ...segments.map((segment, i) => files.fetch(segment.file, paths[i]!)),
-  ]);
+  await Promise.all(
+    bases.flatMap((base) => base.files.map((file) => files.fetch(file, join(folders.get(base)!, file.name)))),
+  );
 
   const folder = opened ? folders.get(opened)! : files.newPath('rocksdb');
   const store = options.backend === 'rocksdb' ? new RocksStore(folder, options.rocks) : undefined;
   if (store && opened) await gradually(removeForeign(store, opened, stateIds));
   const table = new StateTable(options.cacheBytes, store, opened === undefined);
-  const replay: EntryVisitor = (source, keyStart, keyLength, valueLength) => {
-    if (stateIds.has(stateIdAt(source, keyStart))) table.replay(source, keyStart, keyLength, valueLength);
-  };
+  const replay = replayInto(table, stateIds);
   for (const base of bases.filter((other) => other !== opened)) {
     const other = new RocksStore(folders.get(base)!, options.rocks);
     await gradually(visitStore(other, base.range, replay));
-    other.close();
-    await rm(folders.get(base)!, { recursive: true });
+    await other.destroy();
   }
-  for (const [i, segment] of segments.entries()) {
-    await readSegment(paths[i]!, segment.range, replay);
-    await rm(paths[i]!);
-  }
-  return { table, lineage: { bases, segments, opened } };
+  await replaySegments(segments, files, replay).catch(async (error: unknown) => {
+    await store?.destroy();
+    throw error;
+  });
+  return { table, lineage: { bases, segments, opened }, options };
 }
 
 /** The binding has no range delete, so this costs as much as the state that other workers have taken over. */

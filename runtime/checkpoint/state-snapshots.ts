@@ -37,6 +37,8 @@ interface NewBase {
 
 /** Turns one worker's table into checkpoints: a base, made now and then in the background, and the segments since. */
 export class StateSnapshots {
+  /** While it is set, each checkpoint only adds a segment to the one before, which is what a standby can follow. */
+  holdBase = false;
   private readonly table: StateTable;
   private readonly files: WorkerFiles;
   private readonly options: SnapshotOptions;
@@ -73,7 +75,7 @@ export class StateSnapshots {
 
   /** Call before the barrier. Where each checkpoint is to have a base of its own, this makes it while records flow. */
   async prepare(): Promise<void> {
-    if (this.options.strategy === 'changelog') return;
+    if (this.options.strategy === 'changelog' || this.holdBase) return;
     this.adoptBase();
     await this.seal();
     await this.makeBase();
@@ -95,7 +97,8 @@ export class StateSnapshots {
 
   /** Call after a snapshot. Starts a base if the log has grown enough to slow a restore. */
   makeBaseIfDue(): Promise<void> | undefined {
-    if (this.options.strategy !== 'changelog' || this.making !== undefined || !this.baseIsDue()) return undefined;
+    if (this.options.strategy !== 'changelog' || this.holdBase || this.making !== undefined || !this.baseIsDue())
+      return undefined;
     return this.makeBase().catch((error: unknown) => {
       this.options.log.warn(`could not store a new base, so the changelog goes on growing: ${messageOf(error)}`);
     });
@@ -127,7 +130,7 @@ export class StateSnapshots {
   /** A base holds changes up to the moment it was finished, so only a barrier after that may use it. */
   private adoptBase(): void {
     const done = this.making?.done;
-    if (done === undefined) return;
+    if (done === undefined || this.holdBase) return;
     for (const { file, path } of this.segments.slice(0, done.replaces)) if (!file) void rm(path!, { force: true });
     this.making = undefined;
     this.bases = done.bases;

@@ -20,9 +20,10 @@ export class WorkerFiles {
   uploadedBytes = 0;
   downloadedBytes = 0;
   localBytes = 0;
+  /** What new keys are filed under. A standby, which only reads, has none yet. */
+  epoch: number;
   private readonly store: ObjectStore;
   private readonly folders: WorkerFolders;
-  private readonly epoch: number;
   private readonly worker: number;
   private readonly limit = pLimit(PARALLEL_TRANSFERS);
   private names = 0;

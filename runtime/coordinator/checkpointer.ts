@@ -76,8 +76,8 @@ export class Checkpointer {
 
   /** Gathers the workers' parts and stores the whole, or tells why storage would not have it. */
   private async collect(id: number, key: string, last: boolean): Promise<Collected | string> {
-    const { pool, store } = this.surroundings;
-    const replies = await pool.all(({ api }) => api.checkpoint(last));
+    const { pool, store, status } = this.surroundings;
+    const replies = await pool.all(({ api }) => api.checkpoint(last, performance.now() < status.followedUntil));
     const answers = replies.filter((reply) => 'part' in reply);
     const refusal = replies.find((reply) => 'declined' in reply);
     if (refusal) return refusal.declined;

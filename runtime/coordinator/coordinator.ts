@@ -1,18 +1,22 @@
 import type {
   DeploymentPhase,
   JobReport,
+  LeadRequest,
   SavepointProgress,
   SavepointRequest,
   StopRequest,
 } from '../../api/job-control.ts';
 import type { Revision } from '../../api/revision.ts';
 import { type JobRecord, Ledger } from '../checkpoint/ledger.ts';
+import { changeCatalog, EMPTY_CATALOG } from '../state/descriptors.ts';
+import type { Clock } from '../state/state-host.ts';
 import type { ObjectStore } from '../storage/object-store.ts';
 import { verifyCreateIfAbsent } from '../storage/verify.ts';
 import type { Reporter } from '../supervisor/reporting.ts';
 import type { Failure } from '../worker/protocol.ts';
 import { INCOMPATIBLE } from './compatibility.ts';
 import { Epoch } from './epoch.ts';
+import { Follower, LEAD_LEASE_MS, type Leader } from './follower.ts';
 import { JobStatus } from './job-status.ts';
 import { reportOf } from './report.ts';
 import { type RestorePoint, RestorePoints, UNUSABLE_SAVEPOINT } from './restore-point.ts';
@@ -23,6 +27,7 @@ import { type WorkerLink, WorkerPool } from './worker-pool.ts';
 
 const STANDBY_RETRY_MS = 1000;
 const WORKER_PATIENCE_MS = 30_000;
+const LEAD_PATIENCE_MS = 10_000;
 /** The reasons for which a deployment that has not taken the job over never will. */
 const REFUSALS = ['CodeInvalid', INCOMPATIBLE, UNUSABLE_SAVEPOINT];
 
@@ -41,6 +46,8 @@ export class Coordinator {
   private readonly tenure: Tenure;
   private readonly restorePoints: RestorePoints;
   private readonly savepoints: SavepointRequests;
+  private readonly clock: Clock;
+  private readonly follower = new Follower();
   private activated = false;
   private stopRequest: StopRequest | undefined;
   private wakeUp: (() => void) | undefined;
@@ -51,6 +58,7 @@ export class Coordinator {
     this.deployment = launch.deployment;
     this.store = store;
     this.log = log;
+    this.clock = launch.clock;
     this.ledger = ledger;
     this.status = new JobStatus(launch.operatorLogsProblems ? undefined : log);
     this.pool = new WorkerPool(revision.parallelism, log);
@@ -84,6 +92,25 @@ export class Coordinator {
     this.wakeUp?.();
   }
 
+  follow(leader: Leader, requestId?: string): void {
+    this.follower.follow(leader, requestId);
+    this.pool.changed();
+  }
+
+  /** Serves the standby that follows this deployment. It waits only so long, and the standby asks again. */
+  async lead({ after }: LeadRequest): Promise<{ ended: boolean }> {
+    const { status, pool } = this;
+    status.followedUntil = performance.now() + LEAD_LEASE_MS;
+    if (after === 'checkpoint' && status.phase === 'Running') this.requestCheckpoint();
+    if (typeof after === 'object') this.stop({ requestId: after.stop });
+    const isServed = (): boolean =>
+      typeof after !== 'object' &&
+      (after === undefined || status.phase !== 'Running' || !(status.checkpointRequested || status.checkpointing));
+    // A stop ends the pool as soon as the ledger has it.
+    await pool.until(isServed, LEAD_PATIENCE_MS).catch(() => {});
+    return { ended: this.tenure.ending !== undefined };
+  }
+
   /** Has the next checkpoint begin as soon as it can. */
   requestCheckpoint(): void {
     this.status.checkpointRequested = true;
@@ -96,7 +123,8 @@ export class Coordinator {
   }
 
   report(): JobReport {
-    return reportOf(this.deployment, this.tenure, this.surroundings);
+    const following = this.status.phase === 'Standby' ? this.follower.state : undefined;
+    return { ...reportOf(this.deployment, this.tenure, this.surroundings), following };
   }
 
   /** Resolves when the deployment has nothing more to do. */
@@ -120,12 +148,12 @@ export class Coordinator {
   }
 
   private get surroundings(): EpochSurroundings {
-    const { revision, store, ledger, pool, status, savepoints, log } = this;
-    return { revision, store, ledger, pool, status, savepoints, log, stopRequest: () => this.stopRequest };
+    const { revision, store, ledger, pool, status, savepoints, log, clock } = this;
+    return { revision, store, ledger, pool, status, savepoints, log, clock, stopRequest: () => this.stopRequest };
   }
 
   private get isFinished(): boolean {
-    return this.ledger.job?.status === 'finished' && this.restorePoints.dueSavepoint === undefined;
+    return this.ledger.job?.status === 'finished' && !this.restorePoints.rewinds;
   }
 
   private async attempt(): Promise<DeploymentPhase | undefined> {
@@ -163,7 +191,7 @@ export class Coordinator {
 
   private logStart({ checkpoint, savepoint }: RestorePoint): void {
     const { fromSavepoint } = this.revision;
-    const origin = savepoint ? `the savepoint ${savepoint}` : checkpoint && `checkpoint ${checkpoint.id}`;
+    const origin = savepoint ? `the savepoint ${savepoint}` : checkpoint?.parts.length && `checkpoint ${checkpoint.id}`;
     const aside = fromSavepoint && !savepoint ? `, since the job has started from ${fromSavepoint} before` : '';
     this.log.info(`epoch ${this.ledger.job!.epoch} starts ${origin ? `from ${origin}${aside}` : 'with no state'}`);
   }
@@ -181,13 +209,29 @@ export class Coordinator {
   private async standBy(): Promise<void> {
     const { pool, status } = this;
     await this.ledger.read();
+    let start: RestorePoint | undefined;
     if (!this.isFinished) {
-      await this.restorePoints.choose(pool.description());
-      await Promise.all([verifyCreateIfAbsent(this.store), pool.members[0]!.api.check()]);
+      start = await this.restorePoints.choose(pool.description());
+      await Promise.all([verifyCreateIfAbsent(this.store), pool.all(({ api }) => api.check())]);
     }
     status.phase = 'Standby';
     status.problem = undefined;
-    await pool.until(() => this.activated || this.stopRequest !== undefined);
+    const isOver = (): boolean => this.activated || this.stopRequest !== undefined;
+    await pool.until(() => isOver() || this.follower.hasLeader);
+    if (isOver()) return;
+    const loadAhead = async (): Promise<void> => {
+      await this.ledger.read();
+      await this.loadAhead(pool, this.restorePoints.rewinds ? start : undefined);
+    };
+    await this.follower.run({ pool, isOver, loadAhead, activate: () => this.activate(), log: this.log });
+  }
+
+  /** Has the workers load the state that the next epoch is likely to start from. */
+  private async loadAhead(pool: WorkerPool, known?: RestorePoint): Promise<void> {
+    const description = pool.description();
+    const { checkpoint, claim } = known ?? (await this.restorePoints.choose(description));
+    const change = changeCatalog(checkpoint?.catalog ?? EMPTY_CATALOG, description.states, this.clock.now());
+    await pool.all(({ api }) => api.loadAhead({ ...change, keyGroups: claim.keyGroups, checkpoint }));
   }
 
   /** Deals with a failed attempt, and gives the final phase if there is not to be another. */
@@ -209,9 +253,17 @@ export class Coordinator {
     return this.pause(history.restartAt);
   }
 
-  /** The next attempt's workers start meanwhile, so that they are ready when the time is up. */
+  /** The next attempt's workers start and load the state meanwhile, so that they are ready when the time is up. */
   private async pause(until: number): Promise<DeploymentPhase | undefined> {
     if (this.pool.signal.aborted) this.pool = new WorkerPool(this.revision.parallelism, this.log);
+    const { pool } = this;
+    // Whatever goes wrong here goes wrong again in the attempt, which reports it.
+    if (this.tenure.isNamed) {
+      pool
+        .until(() => pool.missing.length === 0)
+        .then(() => (this.status.phase === 'Restarting' ? this.loadAhead(pool) : undefined))
+        .catch(() => {});
+    }
     const { promise, resolve } = Promise.withResolvers<void>();
     const timer = setTimeout(resolve, this.stopRequest ? 0 : Math.max(until - Date.now(), 0));
     this.wakeUp = resolve;

@@ -29,7 +29,7 @@ export class Epoch {
     );
     this.surroundings = surroundings;
     this.start = start;
-    this.change = changeCatalog(checkpoint?.catalog ?? EMPTY_CATALOG, description.states, Date.now());
+    this.change = changeCatalog(checkpoint?.catalog ?? EMPTY_CATALOG, description.states, surroundings.clock.now());
     this.records = new EpochRecords(surroundings);
     this.checkpointer = new Checkpointer({ catalog: this.change.catalog, sources }, this.records, surroundings);
   }
@@ -46,7 +46,12 @@ export class Epoch {
       const began = performance.now();
       const request = savepoints.next;
       status.checkpointRequested = false;
-      if ((await this.checkpointer.take(false)) && request) await this.records.pin(request);
+      status.checkpointing = true;
+      const taken = await this.checkpointer.take(false).finally(() => {
+        status.checkpointing = false;
+        pool.changed();
+      });
+      if (taken && request) await this.records.pin(request);
       const pauseMs = Math.max(began + intervalMs - performance.now(), minPauseMs);
       await pool.until(() => pool.allEnded || status.checkpointRequested || stopRequest() !== undefined, pauseMs);
     }
@@ -78,7 +83,7 @@ export class Epoch {
     const amounts = await pool.all(({ api }) => api.restore(start));
     if (records.job.uncommitted || abandoned.length > 0)
       await records.write('commit', { uncommitted: undefined, unsettled: [shape] });
-    if (checkpoint === undefined) return;
+    if (checkpoint === undefined || (checkpoint.parts.length === 0 && !savepoint)) return;
     status.lastRestore = {
       checkpointId: checkpoint.id,
       savepoint,

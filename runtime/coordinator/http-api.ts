@@ -2,7 +2,13 @@ import type { IncomingMessage, Server } from 'node:http';
 import express from 'express';
 import { WebSocketServer } from 'ws';
 import { messageOf } from '../../api/errors.ts';
-import { JOB_PATHS, type SavepointRequest, type StopRequest } from '../../api/job-control.ts';
+import {
+  type FollowRequest,
+  JOB_PATHS,
+  type LeadRequest,
+  type SavepointRequest,
+  type StopRequest,
+} from '../../api/job-control.ts';
 import { openStore } from '../storage/open-store.ts';
 import { closeWhenSilent, LINK_PATH } from '../supervisor/link.ts';
 import { jobStorage, type PodEnvironment } from '../supervisor/pod-environment.ts';
@@ -10,6 +16,7 @@ import { Reporter } from '../supervisor/reporting.ts';
 import { savepointFolder } from '../supervisor/volume.ts';
 import { bearsToken } from './bearer-token.ts';
 import { Coordinator } from './coordinator.ts';
+import { leaderAt } from './follower.ts';
 
 const LONGEST_REQUEST_ID = 256;
 
@@ -19,7 +26,7 @@ export async function serveCoordinator(server: Server, pod: PodEnvironment): Pro
   const store = await openStore(jobStorage(revision));
   const coordinator = new Coordinator(
     revision,
-    { ...assignment, scratch: savepointFolder(pod) },
+    { ...assignment, scratch: savepointFolder(pod), clock: { now: Date.now } },
     store,
     new Reporter('coordinator', secrets),
   );
@@ -37,6 +44,15 @@ export async function serveCoordinator(server: Server, pod: PodEnvironment): Pro
   app.post(JOB_PATHS.activate, (_request, response) => {
     coordinator.activate();
     response.status(202).json({});
+  });
+  app.post(JOB_PATHS.follow, express.json({ limit: '16kb' }), (request, response) => {
+    const { predecessor, requestId } = (request.body ?? {}) as FollowRequest;
+    if (!URL.canParse(predecessor)) return void response.status(400).json({ errors: ['predecessor must be a URL'] });
+    coordinator.follow(leaderAt(predecessor, token), requestId);
+    response.status(202).json({});
+  });
+  app.post(JOB_PATHS.lead, express.json({ limit: '16kb' }), async (request, response) => {
+    response.json(await coordinator.lead((request.body ?? {}) as LeadRequest));
   });
   app.post([JOB_PATHS.stop, JOB_PATHS.savepoints], express.json({ limit: '16kb' }), (request, response, next) => {
     const requestId: unknown = request.body?.requestId;

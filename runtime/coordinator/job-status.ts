@@ -12,6 +12,10 @@ export class JobStatus {
   processingSince: JobReport['processingSince'];
   processingUntil: JobReport['processingUntil'];
   checkpointRequested = false;
+  /** Whether a checkpoint that was not the last is under way. */
+  checkpointing = false;
+  /** Until when, in `performance.now()` time, a standby is taken to be following. */
+  followedUntil = 0;
   completedCheckpoints = 0;
   failedCheckpoints = 0;
   /** The last problem since the job last made progress. A checkpoint alone is not progress. */

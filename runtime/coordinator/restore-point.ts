@@ -8,6 +8,7 @@ import { type Checkpoint, PATHS, readCheckpoint, stateFilesOf, totalSize } from 
 import { importSavepoint } from '../savepoint/import.ts';
 import { locationOf } from '../savepoint/location.ts';
 import { openSavepoint, readManifest } from '../savepoint/savepoint.ts';
+import { EMPTY_CATALOG } from '../state/descriptors.ts';
 import { defaultKeyGroups } from '../state/key-groups.ts';
 import type { ObjectStore } from '../storage/object-store.ts';
 import { type JobDescription, JobFailure } from '../worker/protocol.ts';
@@ -39,11 +40,25 @@ export class RestorePoints {
   }
 
   /** The value of `fromSavepoint`, if this deployment is to take the job over from it. */
-  get dueSavepoint(): string | undefined {
+  private get dueSavepoint(): string | undefined {
     const { fromSavepoint } = this.revision;
     const { job } = this.ledger;
     if (fromSavepoint === undefined || job?.deployments.includes(this.launch.deployment)) return undefined;
     return job?.rewinds.includes(markOf(fromSavepoint)) ? undefined : fromSavepoint;
+  }
+
+  /** The ledger's mark for the reset that this deployment is to make, if any. */
+  private get dueReset(): string | undefined {
+    const { reset, deployment } = this.launch;
+    const { job } = this.ledger;
+    if (reset === undefined || job?.deployments.includes(deployment)) return undefined;
+    const mark = digest({ reset }, 16);
+    return job?.rewinds.includes(mark) ? undefined : mark;
+  }
+
+  /** Whether this deployment is to leave the job's newest state behind. */
+  get rewinds(): boolean {
+    return this.dueSavepoint !== undefined || this.dueReset !== undefined;
   }
 
   /** Throws unless the job fits. It follows the ledger's head, which it may read again, and disturbs no deployment. */
@@ -51,14 +66,24 @@ export class RestorePoints {
     const { revision, launch, ledger, dueSavepoint } = this;
     const check = (keyGroups: number, checkpoint: Checkpoint | undefined): void =>
       checkCompatibility({ revision, description, consent: launch }, keyGroups, checkpoint);
-    if (dueSavepoint !== undefined) return this.rewind(dueSavepoint, check);
+    const firstKeyGroups = revision.maxParallelism ?? defaultKeyGroups(revision.parallelism);
+    if (dueSavepoint !== undefined || (this.dueReset && ledger.job?.checkpoints.length)) {
+      return this.rewind(dueSavepoint, firstKeyGroups, check);
+    }
     const checkpoint = await this.newest();
     // The first checkpoint fixes them, since no state exists before it.
-    const keyGroups = checkpoint
-      ? ledger.job!.keyGroups
-      : (revision.maxParallelism ?? defaultKeyGroups(revision.parallelism));
+    const keyGroups = checkpoint ? ledger.job!.keyGroups : firstKeyGroups;
     check(keyGroups, checkpoint);
-    return { checkpoint, claim: { keyGroups } };
+    return { checkpoint, claim: { keyGroups, rewinds: this.marksAfterClaim } };
+  }
+
+  private get marksAfterClaim(): string[] {
+    const { dueSavepoint, dueReset } = this;
+    return [
+      ...(this.ledger.job?.rewinds ?? []),
+      ...(dueSavepoint ? [markOf(dueSavepoint)] : []),
+      ...(dueReset ? [dueReset] : []),
+    ];
   }
 
   private async newest(): Promise<Checkpoint | undefined> {
@@ -81,9 +106,10 @@ export class RestorePoints {
     return { ...checkpoint, transactions };
   }
 
-  /** The savepoint becomes the job's newest checkpoint, and takes over the commits that the last one still owes. */
+  /** The savepoint, or no state at all, becomes the job's newest checkpoint, with the commits that the last one owes. */
   private async rewind(
-    savepoint: string,
+    savepoint: string | undefined,
+    firstKeyGroups: number,
     check: (keyGroups: number, checkpoint: Checkpoint) => void,
   ): Promise<RestorePoint> {
     const { store, ledger, launch } = this;
@@ -91,9 +117,10 @@ export class RestorePoints {
     const transactions = (ledger.job?.uncommitted && (await this.newest())?.transactions) ?? [];
     const { job } = ledger;
     const prefix = PATHS.imported((job?.takeOvers ?? 0) + 1, launch.deployment);
-    const imported = await this.importOnce(savepoint, prefix, (state) =>
-      check(state.keyGroups, { ...state, transactions }),
-    );
+    const fits = (state: Checkpoint): void => check(state.keyGroups, { ...state, transactions });
+    const imported =
+      savepoint === undefined ? emptyCheckpoint(firstKeyGroups) : await this.importOnce(savepoint, prefix, fits);
+    fits(imported);
     const earlier = job?.checkpoints ?? [];
     const checkpoint = { ...imported, id: (earlier.at(-1)?.id ?? imported.id - 1) + 1, transactions };
     const key = `${prefix}${randomUUID()}.json`;
@@ -104,7 +131,7 @@ export class RestorePoints {
       keyGroups,
       checkpoints: [...earlier, { id, key, time, durationMs: 0, uploadedBytes: bytes, fullBytes: bytes }],
       uncommitted: transactions.length > 0 ? {} : undefined,
-      rewinds: [...(job?.rewinds ?? []), markOf(savepoint)],
+      rewinds: this.marksAfterClaim,
     };
     return { checkpoint, savepoint, claim };
   }
@@ -121,6 +148,11 @@ export class RestorePoints {
       throw new JobFailure({ reason: UNUSABLE_SAVEPOINT, message: error.message });
     }
   }
+}
+
+function emptyCheckpoint(keyGroups: number): Checkpoint {
+  const time = new Date().toISOString();
+  return { id: 1, time, keyGroups, catalog: EMPTY_CATALOG, sources: [], parts: [], transactions: [] };
 }
 
 function markOf(savepoint: string): string {

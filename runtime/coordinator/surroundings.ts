@@ -2,6 +2,7 @@ import type { StopRequest } from '../../api/job-control.ts';
 import type { PodAssignment, Revision } from '../../api/revision.ts';
 import type { Ledger } from '../checkpoint/ledger.ts';
 import type { Logger } from '../sdk/connector.ts';
+import type { Clock } from '../state/state-host.ts';
 import type { ObjectStore } from '../storage/object-store.ts';
 import type { Consent } from './compatibility.ts';
 import type { JobStatus } from './job-status.ts';
@@ -9,9 +10,11 @@ import type { SavepointRequests } from './savepoint-requests.ts';
 import type { WorkerPool } from './worker-pool.ts';
 
 /** What a coordinator is told about its deployment. */
-export interface Launch extends Consent, Pick<PodAssignment, 'deployment' | 'operatorLogsProblems'> {
+export interface Launch extends Consent, Pick<PodAssignment, 'deployment' | 'reset' | 'operatorLogsProblems'> {
   /** A local folder for savepoints on their way in or out. */
   scratch: string;
+  /** The clock that the workers' TTLs go by. */
+  clock: Clock;
 }
 
 /** What a coordinator gives to an epoch. */
@@ -24,5 +27,6 @@ export interface EpochSurroundings {
   status: JobStatus;
   savepoints: SavepointRequests;
   log: Logger;
+  clock: Clock;
   stopRequest(): StopRequest | undefined;
 }

@@ -106,7 +106,7 @@ export class Assembly {
       sideOutput: (tag) => sideOutputs.get(tag),
       keyed: keyed ?? new KeyedState(uid, host.states),
       operatorState: new OperatorState(uid, host.states, host),
-      progress: task,
+      progress: keyed ? task : task.downstream,
       metric: (type, name) => this.metric(type, node.name, name),
       wake: () => host.wake(),
     });

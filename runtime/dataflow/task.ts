@@ -23,6 +23,8 @@ export abstract class Task {
   /** Whether the current checkpoint's barrier has gone out. If so, the task waits for `resume`. */
   passedBarrier = false;
   ended = false;
+  /** As the steps behind the task's first see it. */
+  readonly downstream = { watermark: Number.NEGATIVE_INFINITY };
   /** Upstream ones first. */
   readonly operators: Operator[] = [];
   readonly exits: Exit[] = [];
@@ -70,6 +72,7 @@ export abstract class Task {
     this.emitted = reached;
     if (time === Number.NEGATIVE_INFINITY) return;
     for (const operator of this.operators) operator.watermark?.(time);
+    this.downstream.watermark = time;
     // The end of input has its own signal: an infinite watermark would overrule inputs that are merely idle.
     if (time !== Number.POSITIVE_INFINITY) for (const exit of this.exits) exit.watermark?.(time);
   }

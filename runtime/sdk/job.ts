@@ -24,7 +24,7 @@ export class Job {
   source<T>(uid: string, source: Source<T>, time?: EventTimeOptions<T>): Stream<T> {
     checkName('the first argument of source(), its uid,', uid);
     checkFunction(`source "${uid}": the connector's open`, source?.open);
-    const eventTime = time && resolveEventTime(uid, time);
+    const eventTime = time === undefined ? undefined : resolveEventTime(uid, time);
     const node = this.graph.add({ type: 'source', uid, name: uid, inputs: [], source, eventTime });
     return new Stream(this.graph, [{ node }]);
   }

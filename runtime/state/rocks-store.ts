@@ -1,3 +1,4 @@
+import { rm } from 'node:fs/promises';
 import { RocksDatabase } from '@harperfast/rocksdb-js';
 import type { RocksDbSettings } from '../../api/rocksdb-options.ts';
 
@@ -14,8 +15,10 @@ export interface StoredEntry {
 /** RocksDB as the table needs it: bytes to bytes, one writer, and no write-ahead log, since checkpoints are the log. */
 export class RocksStore {
   private readonly db: RocksDatabase;
+  private readonly directory: string;
 
   constructor(directory: string, options: RocksOptions) {
+    this.directory = directory;
     RocksDatabase.config({ blockCacheSize: options.blockCacheBytes });
     this.db = RocksDatabase.open(directory, {
       disableWAL: true,
@@ -67,6 +70,12 @@ export class RocksStore {
   /** Rewrites the files without what has been deleted. */
   compact(): Promise<void> {
     return this.db.compact({ bottommost: true });
+  }
+
+  /** Closes it and deletes its folder. */
+  async destroy(): Promise<void> {
+    this.close();
+    await rm(this.directory, { recursive: true, force: true });
   }
 
   close(): void {

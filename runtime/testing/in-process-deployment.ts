@@ -23,6 +23,7 @@ export interface DeploymentSetup {
   dropState: string[];
   /** A new deployment unless given. An earlier one's id makes this its restarted pod. */
   id?: string;
+  reset?: string;
   store: ObjectStore;
   volume: string;
   clock: Clock;
@@ -44,7 +45,13 @@ export class InProcessDeployment {
   constructor(setup: DeploymentSetup) {
     const { revision, dropState, store, graphs } = setup;
     this.setup = setup;
-    const launch = { deployment: setup.id ?? randomUUID(), dropState, scratch: join(setup.volume, randomUUID()) };
+    const launch = {
+      deployment: setup.id ?? randomUUID(),
+      dropState,
+      reset: setup.reset,
+      clock: setup.clock,
+      scratch: join(setup.volume, randomUUID()),
+    };
     this.coordinator = new Coordinator(revision, launch, store, this.log);
     try {
       this.workers = graphs.map((graph, index) => this.addWorker(graph, index));

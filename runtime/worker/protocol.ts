@@ -22,12 +22,15 @@ export interface WorkerHello {
   description: JobDescription;
 }
 
-export interface EpochStart extends EpochShape, CatalogChange {
-  jobId: string;
+export interface StatePlan extends CatalogChange {
   keyGroups: number;
-  addresses: PeerAddress[];
   /** The state to restore. Its `transactions` are those that may not be committed yet. */
   checkpoint?: Checkpoint;
+}
+
+export interface EpochStart extends EpochShape, StatePlan {
+  jobId: string;
+  addresses: PeerAddress[];
   /** The earlier epochs whose open transactions are to be discarded. */
   abandoned: EpochShape[];
 }
@@ -54,11 +57,13 @@ export const NOT_RUNNING: WorkerStats = { metrics: [], slowestWatermark: Number.
 export interface WorkerApi {
   /** Rejects when a connector cannot work. */
   check(): Promise<void>;
+  /** Loads keyed state before the epoch begins, so that `restore` has only to apply what has come since. */
+  loadAhead(plan: StatePlan): Promise<void>;
   /** Restores the state. Worker 0 also settles the output of earlier epochs. */
   restore(start: EpochStart): Promise<{ localBytes: number; downloadedBytes: number }>;
   run(): Promise<void>;
   /** After a `last` one the worker processes nothing more. It declines when storage fails, and may be asked again. */
-  checkpoint(last: boolean): Promise<CheckpointAnswer | { declined: string }>;
+  checkpoint(last: boolean, holdBase: boolean): Promise<CheckpointAnswer | { declined: string }>;
   /** The latest checkpoint is complete. */
   commit(): Promise<void>;
   /** Treats the input as ended. */

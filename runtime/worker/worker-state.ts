@@ -1,7 +1,7 @@
 import { readFile, rm, writeFile } from 'node:fs/promises';
 import type { Revision } from '../../api/revision.ts';
 import type { Checkpoint, WorkerPart } from '../checkpoint/manifest.ts';
-import { restoreTable } from '../checkpoint/state-restore.ts';
+import type { RestoredTable } from '../checkpoint/state-restore.ts';
 import { StateSnapshots } from '../checkpoint/state-snapshots.ts';
 import type { WorkerFiles } from '../checkpoint/worker-files.ts';
 import { ByteReader } from '../codec/bytes.ts';
@@ -14,7 +14,6 @@ import type { StateDescriptor } from '../state/descriptors.ts';
 import type { Gradual } from '../state/entry-cache.ts';
 import { ExpirySweeper } from '../state/expiry-sweeper.ts';
 import { gradually } from '../state/gradually.ts';
-import { groupsOfWorker } from '../state/key-groups.ts';
 import type { StateBinding, StateHost } from '../state/state-host.ts';
 import { consumed, contentsOf, entriesOf } from '../state/state-reading.ts';
 import type { StateTable } from '../state/state-table.ts';
@@ -53,19 +52,20 @@ export class WorkerState {
     this.sweeper = new ExpirySweeper(binding, surroundings.host.clock, () => snapshots.want('compaction'));
   }
 
-  static async restore(start: EpochStart, surroundings: StateSurroundings): Promise<WorkerState> {
-    const { revision, workerIndex, budget, host, files, log } = surroundings;
+  static async restore(
+    start: EpochStart,
+    restored: RestoredTable,
+    surroundings: StateSurroundings,
+  ): Promise<WorkerState> {
+    const { revision, budget, host, files, log } = surroundings;
     const { keyGroups, parallelism, checkpoint, conversions } = start;
     const descriptors = start.catalog.states;
-    const range = groupsOfWorker(workerIndex, keyGroups, parallelism);
+    const {
+      table,
+      lineage,
+      options: { range },
+    } = restored;
     const stateIds = descriptors.map(({ id }) => id);
-    const { table, lineage } = await restoreTable(checkpoint?.parts ?? [], files, {
-      backend: revision.state.backend,
-      cacheBytes: budget.cacheBytes,
-      rocks: { ...revision.state.rocksdb, ...budget },
-      range,
-      stateIds: new Set([...stateIds, ...conversions.map(({ from }) => from.id)]),
-    });
     const { strategy } = revision.checkpoint;
     const snapshots = new StateSnapshots(table, lineage, files, { strategy, range, stateIds, log });
     const binding = { table, keyGroups, range, descriptors, timersInMemory: budget.timersInMemory };

@@ -1,4 +1,4 @@
-import { mkdir, rm } from 'node:fs/promises';
+import { mkdirSync, rmSync } from 'node:fs';
 import { messageOf } from '../../api/errors.ts';
 import type { Revision } from '../../api/revision.ts';
 import { WorkerFiles, type WorkerFolders } from '../checkpoint/worker-files.ts';
@@ -17,10 +17,12 @@ import {
   type EpochStart,
   type JobDescription,
   NOT_RUNNING,
+  type StatePlan,
   type WorkerApi,
   type WorkerStats,
 } from './protocol.ts';
 import { SinkTransactions } from './sink-transactions.ts';
+import { TableLoader } from './table-loader.ts';
 import { workerMetrics } from './worker-metrics.ts';
 import { WorkerState } from './worker-state.ts';
 
@@ -50,9 +52,10 @@ export interface WorkerSurroundings {
 export function callsOf(worker: () => Worker): WorkerApi {
   return {
     check: () => worker().check(),
+    loadAhead: (plan) => worker().loadAhead(plan),
     restore: (start) => worker().restore(start),
     run: () => worker().run(),
-    checkpoint: (last) => worker().checkpoint(last),
+    checkpoint: (last, holdBase) => worker().checkpoint(last, holdBase),
     commit: () => worker().commit(),
     drain: () => worker().drain(),
     close: () => worker().close(),
@@ -64,7 +67,9 @@ export class Worker implements WorkerApi {
   readonly dataflow: Dataflow;
   private readonly surroundings: WorkerSurroundings;
   private readonly host: StateHost;
-  private epoch: { start: EpochStart; files: WorkerFiles; state: WorkerState; sinks: SinkTransactions } | undefined;
+  private readonly files: WorkerFiles;
+  private readonly loader: TableLoader;
+  private epoch: { start: EpochStart; state: WorkerState; sinks: SinkTransactions } | undefined;
   private running = false;
   private lastAnswer: CheckpointAnswer | undefined;
   private reportedUploads = 0;
@@ -74,6 +79,12 @@ export class Worker implements WorkerApi {
     const { revision, workerIndex, log, network, fail, ended } = surroundings;
     this.surroundings = surroundings;
     this.host = new StateHost(surroundings.clock);
+    const { folders, store, budget } = surroundings;
+    // An earlier worker of this deployment may have left its files.
+    rmSync(folders.work, { recursive: true, force: true });
+    mkdirSync(folders.work, { recursive: true });
+    this.files = new WorkerFiles(store, folders, 0, workerIndex);
+    this.loader = new TableLoader(this.files, revision, workerIndex, budget);
     const { parallelism } = revision;
     this.dataflow = new Dataflow(graph, {
       workerIndex,
@@ -106,13 +117,16 @@ export class Worker implements WorkerApi {
     );
   }
 
+  loadAhead(plan: StatePlan): Promise<void> {
+    return this.loader.loadAhead(plan);
+  }
+
   async restore(start: EpochStart): Promise<{ localBytes: number; downloadedBytes: number }> {
-    const { revision, workerIndex, budget, folders, store, network, log, replace } = this.surroundings;
+    const { revision, workerIndex, budget, network, log, replace } = this.surroundings;
     const { assembly } = this.dataflow;
     const { epoch, slots, jobId, checkpoint } = start;
-    await rm(folders.work, { recursive: true, force: true });
-    await mkdir(folders.work, { recursive: true });
-    const files = new WorkerFiles(store, folders, epoch, workerIndex);
+    const { files, host } = this;
+    files.epoch = epoch;
     const sinks = new SinkTransactions(assembly.sinks, files, (uid) => ({
       ...this.contextOf(uid),
       epoch,
@@ -122,14 +136,26 @@ export class Worker implements WorkerApi {
       checkpointTimeoutMs: revision.checkpoint.timeoutMs,
     }));
     const [state] = await Promise.all([
-      WorkerState.restore(start, { revision, workerIndex, budget, host: this.host, gates: assembly.gates, files, log }),
+      this.loader
+        .take(start)
+        .then((restored) =>
+          WorkerState.restore(start, restored, {
+            revision,
+            workerIndex,
+            budget,
+            host,
+            gates: assembly.gates,
+            files,
+            log,
+          }),
+        ),
       workerIndex === 0 && sinks.recover(checkpoint?.transactions ?? [], start.abandoned, replace),
     ]);
     for (const writer of assembly.writers.values())
       writer.configure(start.keyGroups, budget.networkBytes / assembly.writers.size);
     for (const gate of assembly.gates) gate.atLeastOnce = revision.checkpoint.mode === 'at-least-once';
     network.join(epoch, start.addresses, this.dataflow);
-    this.epoch = { start, files, state, sinks };
+    this.epoch = { start, state, sinks };
     return { localBytes: files.localBytes, downloadedBytes: files.downloadedBytes };
   }
 
@@ -152,9 +178,10 @@ export class Worker implements WorkerApi {
     this.sweeping = setInterval(() => state.sweeper.step(), SWEEP_INTERVAL_MS);
   }
 
-  async checkpoint(last: boolean): Promise<CheckpointAnswer | { declined: string }> {
-    const { files, state, sinks } = this.epoch!;
-    const { dataflow } = this;
+  async checkpoint(last: boolean, holdBase: boolean): Promise<CheckpointAnswer | { declined: string }> {
+    const { state, sinks } = this.epoch!;
+    const { dataflow, files } = this;
+    state.snapshots.holdBase = holdBase;
     const { unalignedAfterMs } = this.surroundings.revision.checkpoint;
     // A worker that cannot make its base still takes part, so that no peer waits for its barriers.
     if (!last)
@@ -190,12 +217,12 @@ export class Worker implements WorkerApi {
   }
 
   async commit(): Promise<void> {
-    const { files, state, sinks } = this.epoch!;
+    const { state, sinks } = this.epoch!;
     const { splits, part } = this.lastAnswer!;
     await sinks.commit();
     for (const [i, task] of this.dataflow.assembly.sources.entries())
       task.checkpointed(splits[i]![1], this.surroundings.log);
-    await files.dropCopiesExcept([...state.snapshots.held(), ...(part.extras ? [part.extras.key] : [])]);
+    await this.files.dropCopiesExcept([...state.snapshots.held(), ...(part.extras ? [part.extras.key] : [])]);
   }
 
   drain(): void {
@@ -222,7 +249,7 @@ export class Worker implements WorkerApi {
   /** For a worker that does not end with its process. */
   dispose(): void {
     this.halt();
-    this.epoch?.state.table.store?.close();
+    this.loader.close();
   }
 
   halt(): void {
