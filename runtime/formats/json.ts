@@ -1,5 +1,5 @@
-import { isUtf8 } from 'node:buffer';
 import type { Format } from './format.ts';
+import { textOf } from './text.ts';
 
 /*
  * A reviver or a replacer makes JSON several times slower. So each record is walked first, which costs far less than
@@ -9,7 +9,10 @@ import type { Format } from './format.ts';
 const MAX_DEPTH = 1000;
 const INTEGER = /^-?\d+$/;
 
-const { rawJSON } = JSON as unknown as { rawJSON(text: string): unknown };
+export const { rawJSON, isRawJSON } = JSON as unknown as {
+  rawJSON(text: string): unknown;
+  isRawJSON(value: unknown): value is { rawJSON: string };
+};
 
 function checkDepth(depth: number): void {
   if (depth > MAX_DEPTH) throw new RangeError(`the record contains itself or is nested over ${MAX_DEPTH} levels deep`);
@@ -44,9 +47,7 @@ function decodeText(text: string): unknown {
 }
 
 function decode(bytes: Buffer): unknown {
-  const text = bytes.toString();
-  if (text.includes('\uFFFD') && !isUtf8(bytes)) throw new SyntaxError('the record is not valid UTF-8');
-  return decodeText(text.charCodeAt(0) === 0xfeff ? text.slice(1) : text);
+  return decodeText(textOf(bytes));
 }
 
 /** A built-in whose content lies outside its properties, so that `JSON.stringify` would write `{}` or worse. */

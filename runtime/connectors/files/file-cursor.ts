@@ -13,6 +13,8 @@ export type FilePosition = {
   /** The version they were read from. In any other, they are read again to see that they are the same. */
   version: string;
   finished: boolean;
+  /** The row of names, in a format that has one. */
+  header?: string;
 };
 
 export const UNREAD: FilePosition = { offset: 0, lines: 0, crc32: 0, version: '', finished: false };
@@ -50,8 +52,8 @@ export class FileCursor<T> {
   constructor(folder: InputFolder, file: ListedObject, position: FilePosition, format: Format<T>) {
     this.#folder = folder;
     this.#file = file;
-    this.#format = format;
     this.#path = `${folder.path}/${file.key}`;
+    this.#format = format.forFile?.({ path: this.#path, size: file.size }) ?? format;
     this.#position = position;
     this.#comparing = position.offset > 0 && position.version !== file.version ? 0 : undefined;
     this.#loaded = this.#comparing === undefined ? position.offset : 0;
@@ -63,17 +65,15 @@ export class FileCursor<T> {
       await this.#compareBlock(this.#comparing);
       return { split, records: [], position: this.#position, status: 'behind' };
     }
-    let end = this.#batchEnd();
-    while (end === undefined) {
-      const block = await this.#takeBlock();
-      this.#buffer = this.#buffer.length === 0 ? block : Buffer.concat([this.#buffer, block]);
-      end = this.#batchEnd();
-    }
-    const bytes = this.#buffer.subarray(0, end);
-    const before = this.#position;
-    const lines = new Lines(bytes, this.#format, this.#path, before.lines + 1);
-    this.#buffer = this.#buffer.subarray(end);
-    this.#batchBytes = Math.min(MAX_BATCH_BYTES, Math.ceil((end / lines.count) * LINES_PER_BATCH));
+    const { bytes, lines } = await this.#readRecords();
+    const { header } = lines;
+    const before = header === undefined ? this.#position : { ...this.#position, header };
+    this.#buffer = this.#buffer.subarray(bytes.length);
+    this.#batchBytes = Math.min(MAX_BATCH_BYTES, Math.ceil((bytes.length / lines.count) * LINES_PER_BATCH));
+    const positionAfter = (index: number): FilePosition => {
+      const count = lines.places[index]! + 1;
+      return this.#advance(before, firstLines(bytes, count), count);
+    };
     this.#position = this.#advance(before, bytes, lines.count);
     return {
       split,
@@ -81,11 +81,30 @@ export class FileCursor<T> {
       position: this.#position,
       status: this.#position.finished ? 'finished' : 'behind',
       locate: (index) => lines.locate(index),
-      positionAfter: (index) => {
-        const count = lines.before(index) + 1;
-        return this.#advance(before, firstLines(bytes, count), count);
-      },
+      kinds: lines.kinds,
+      // Only where each record is one whole line.
+      positionAfter: lines.kinds || lines.spansLines ? undefined : positionAfter,
     };
+  }
+
+  /** Decodes the next run of whole records, and gives the bytes that they took. */
+  async #readRecords(): Promise<{ bytes: Buffer; lines: Lines<T> }> {
+    for (let least = 0; ; ) {
+      const end = this.#batchEnd(least);
+      if (end === undefined) {
+        const block = await this.#takeBlock();
+        this.#buffer = this.#buffer.length === 0 ? block : Buffer.concat([this.#buffer, block]);
+        continue;
+      }
+      const bytes = this.#buffer.subarray(0, end);
+      const lines = new Lines(bytes, this.#format, this.#path, this.#position);
+      if (!lines.endsInRecord) return { bytes, lines };
+      if (lines.count > 0) return { bytes: firstLines(bytes, lines.count), lines };
+      if (this.#position.offset + end === this.#file.size || end > MAX_LINE_BYTES - MAX_BATCH_BYTES) {
+        throw new Error(`${this.#path} line ${this.#position.lines + 1}: a quote opens here and is never closed`);
+      }
+      least = Math.min(end * 2, MAX_LINE_BYTES - MAX_BATCH_BYTES);
+    }
   }
 
   #advance(from: FilePosition, bytes: Buffer, lineCount: number): FilePosition {
@@ -93,13 +112,13 @@ export class FileCursor<T> {
     const offset = from.offset + bytes.length;
     if (bytes.length === 0) return { ...from, version, finished: offset === size };
     const lines = from.lines + (bytes.at(-1) === LF ? lineCount : lineCount - 1);
-    return { offset, lines, crc32: crc32(bytes, from.crc32), version, finished: offset === size };
+    return { ...from, offset, lines, crc32: crc32(bytes, from.crc32), version, finished: offset === size };
   }
 
   /** Where the next run of whole lines ends in the buffer, or undefined when more must be loaded first. */
-  #batchEnd(): number | undefined {
+  #batchEnd(least: number): number | undefined {
     const buffer = this.#buffer;
-    const end = buffer.lastIndexOf(LF, this.#batchBytes) + 1 || buffer.indexOf(LF) + 1;
+    const end = (least === 0 && buffer.lastIndexOf(LF, this.#batchBytes) + 1) || buffer.indexOf(LF, least) + 1;
     if ((end ? end - 1 : buffer.length) > MAX_LINE_BYTES) {
       const limit = `${MAX_LINE_BYTES / 2 ** 20} MiB`;
       throw new Error(`${this.#path} line ${this.#position.lines + 1}: the line is longer than the limit of ${limit}`);

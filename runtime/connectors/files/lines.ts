@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { messageOf } from '../../../api/errors.ts';
+import { Gathered } from '../../formats/changes.ts';
 import type { Format } from '../../formats/format.ts';
 
 export const LF = 0x0a;
@@ -9,57 +10,88 @@ const BOM = 0xfeff;
 const BOM_BYTES = Buffer.from('\uFEFF');
 
 /** The records in a run of whole lines. Blank lines, line ends and byte-order marks are left out. */
-export class Lines<T> {
-  readonly records: T[] = [];
-  /** For each blank line, how many records came before it. */
-  readonly #blanks: number[] = [];
+export class Lines<T> extends Gathered<T> {
+  /** The lines that were read. Those of a record that goes on beyond the run are not among them. */
+  count = 0;
+  /** The file's header, once it has been met. */
+  header: string | undefined;
+  /** Whether some record takes more than one line. */
+  spansLines = false;
+  #format: Format<T>;
+  /** The lines of a record that has not ended yet. */
+  readonly #begun: string[] = [];
   readonly #file: string;
   readonly #firstLine: number;
 
   /** Throws on the first line that cannot be decoded, and names it. */
-  constructor(bytes: Buffer, format: Format<T>, file: string, firstLine: number) {
+  constructor(bytes: Buffer, format: Format<T>, file: string, before: { lines: number; header?: string }) {
+    super();
+    this.#format = format;
     this.#file = file;
-    this.#firstLine = firstLine;
+    this.#firstLine = before.lines + 1;
     try {
-      if (format.decodeText && isUtf8(bytes)) this.#decodeText(bytes.toString(), format);
-      else this.#decodeBytes(bytes, format);
+      if (format.header && before.header !== undefined) this.#decodeRecord(before.header);
+      if (format.decodeText && isUtf8(bytes)) this.#decodeText(bytes.toString());
+      else this.#decodeBytes(bytes);
     } catch (cause) {
-      throw new Error(`${this.locate(this.records.length)}: not valid ${format.name}: ${messageOf(cause)}`, { cause });
+      const where = `${file} line ${this.#firstLine + this.count}`;
+      throw new Error(`${where}: not valid ${format.name}: ${messageOf(cause)}`, { cause });
     }
   }
 
-  get count(): number {
-    return this.records.length + this.#blanks.length;
-  }
-
-  /** How many lines of the run come before a record. */
-  before(index: number): number {
-    return index + this.#blanks.filter((recordsBefore) => recordsBefore <= index).length;
+  get endsInRecord(): boolean {
+    return this.#begun.length > 0;
   }
 
   locate(index: number): string {
-    return `${this.#file} line ${this.#firstLine + this.before(index)}`;
+    return `${this.#file} line ${this.#firstLine + this.places[index]!}`;
   }
 
-  #decodeText(text: string, format: Format<T>): void {
+  #decodeText(text: string): void {
     for (let start = 0, end = 0; start < text.length; start = end + 1) {
       end = text.indexOf('\n', start);
       if (end < 0) end = text.length;
-      if (text.charCodeAt(start) === BOM) start++;
-      const line = text.slice(start, text.charCodeAt(end - 1) === CR ? end - 1 : end);
-      if (line.charCodeAt(0) > SPACE || line.trim() !== '') this.records.push(format.decodeText!(line));
-      else this.#blanks.push(this.records.length);
+      if (text.charCodeAt(start) === BOM && !this.endsInRecord) start++;
+      this.#decodeLine(text.slice(start, end));
     }
   }
 
-  #decodeBytes(bytes: Buffer, format: Format<T>): void {
+  #decodeBytes(bytes: Buffer): void {
     for (let start = 0, end = 0; start < bytes.length; start = end + 1) {
       end = bytes.indexOf(LF, start);
       if (end < 0) end = bytes.length;
       if (bytes[start] === BOM_BYTES[0] && BOM_BYTES.equals(bytes.subarray(start, start + 3))) start += 3;
       const line = bytes.subarray(start, bytes[end - 1] === CR ? end - 1 : end);
-      if (line[0]! > SPACE || line.toString().trim() !== '') this.records.push(format.decode(line));
-      else this.#blanks.push(this.records.length);
+      if (this.#format.decodeText && isUtf8(line)) this.#decodeLine(bytes.toString(undefined, start, end));
+      else {
+        if (line[0]! > SPACE || line.toString().trim() !== '') this.add(this.#format.decode(line), this.count);
+        this.count += this.#begun.splice(0).length + 1;
+      }
     }
+  }
+
+  #decodeLine(line: string): void {
+    if (this.#format.continues?.(line, this.endsInRecord)) this.#begun.push(line);
+    else if (this.endsInRecord) {
+      this.spansLines = true;
+      this.#decodeRecord([...this.#begun, line].join('\n'));
+      this.count += this.#begun.splice(0).length + 1;
+    } else {
+      if (line.charCodeAt(0) > SPACE || !this.#isBlank(line)) this.#decodeRecord(line);
+      this.count++;
+    }
+  }
+
+  /** In a table of text, spaces and tabs are fields and separators. */
+  #isBlank(line: string): boolean {
+    return this.#format.continues && !this.#format.header ? line === '' || line === '\r' : line.trim() === '';
+  }
+
+  #decodeRecord(lines: string): void {
+    const text = lines.charCodeAt(lines.length - 1) === CR ? lines.slice(0, -1) : lines;
+    if (this.#format.header) {
+      this.#format = this.#format.header.read(text);
+      this.header = text;
+    } else this.add(this.#format.decodeText!(text), this.count);
   }
 }

@@ -26,7 +26,7 @@ export class PartNames {
   constructor(context: SinkContext, formatName: string) {
     this.#stem = `part-${slug(context.jobId)}-${slug(context.uid)}.`;
     this.#context = context;
-    this.#extension = formatName === 'json' ? 'jsonl' : slug(formatName);
+    this.#extension = formatName === 'json' || formatName === 'debezium-json' ? 'jsonl' : slug(formatName);
   }
 
   /** What all the hidden files of this job and sink start with, and no others. */

@@ -48,8 +48,12 @@ export class PartWriter<T> implements SinkWriter<T, FilesTransaction> {
   }
 
   write(record: T, _timestamp: number, kind: RowKind): void {
-    if (kind !== '+I') throw new Error(`files.sink can only append, and was given a row of kind ${kind}`);
-    const line = this.#format.encode(record);
+    if (kind !== '+I' && !this.#format.changelog) {
+      throw new Error(
+        `files.sink can only append, and was given a row of kind ${kind}: use the format 'debezium-json'`,
+      );
+    }
+    const line = this.#format.encode(record, kind);
     const room = (typeof line === 'string' ? line.length * MAX_BYTES_PER_UNIT : line.length) + 1;
     if (this.#filled + room > this.#chunk.length) {
       this.#writeChunk();
@@ -82,7 +86,9 @@ export class PartWriter<T> implements SinkWriter<T, FilesTransaction> {
 
   #writeChunk(): void {
     if (this.#filled === 0) return;
-    const chunk = this.#chunk.subarray(0, this.#filled);
+    const lines = this.#chunk.subarray(0, this.#filled);
+    const header = this.#part ? undefined : this.#format.header?.write();
+    const chunk = header === undefined ? lines : Buffer.concat([Buffer.from(`${header}\n`), lines]);
     this.#chunk = this.#chunk.subarray(this.#filled);
     this.#filled = 0;
 

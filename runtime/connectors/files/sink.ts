@@ -1,15 +1,15 @@
-import { type Format, resolveFormat } from '../../formats/format.ts';
+import type { FormatOption } from '../../formats/format.ts';
 import type { Sink, SinkRecovery } from '../../sdk/connector.ts';
+import { checkPath, lineFormat } from './options.ts';
 import { checkWritable, type FilesTransaction, openOutputFolder, publish } from './output-folder.ts';
 import { PartNames } from './part-names.ts';
 import { PartWriter } from './part-writer.ts';
-import { checkPath } from './path-option.ts';
 
 export interface FilesSinkOptions<T> {
   /** A folder, local or `s3://`. Output that is not yet committed has a name that starts with `.`. */
   path: string;
   /** How each record becomes a line. JSON by default. */
-  format?: 'json' | Format<T>;
+  format?: FormatOption<T>;
 }
 
 async function recover(path: string, names: PartNames, recovery: SinkRecovery<FilesTransaction>): Promise<void> {
@@ -28,7 +28,7 @@ async function recover(path: string, names: PartNames, recovery: SinkRecovery<Fi
 export function filesSink<T = unknown>(options: FilesSinkOptions<T>): Sink<T, FilesTransaction> {
   const { path } = options;
   checkPath('files.sink', path);
-  const format = resolveFormat(options.format);
+  const format = lineFormat('files.sink', options.format);
   return {
     kind: 'files',
     check: (context) => checkWritable(path, context),

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Format, resolveFormat } from '../../formats/format.ts';
+import type { Format, FormatOption } from '../../formats/format.ts';
 import type { Source, SourceBatch, SourceContext, SourceReader } from '../../sdk/connector.ts';
 import { FileCursor, type FilePosition, FileReplacedError, UNREAD } from './file-cursor.ts';
 import { type InputFolder, openInputFolder } from './input-folder.ts';
+import { checkPath, lineFormat } from './options.ts';
 import { ownerOf } from './ownership.ts';
-import { checkPath } from './path-option.ts';
 
 export interface FilesSourceOptions<T> {
   /** A file or a folder, local or `s3://`. Names in a folder that start with `.` or `_` are skipped. */
@@ -12,7 +12,7 @@ export interface FilesSourceOptions<T> {
   /** Goes on to read the files that are renamed into the folder, instead of ending. */
   follow?: boolean;
   /** How each line is read. JSON by default. */
-  format?: 'json' | Format<T>;
+  format?: FormatOption<T>;
 }
 
 type Batch<T> = SourceBatch<T, FilePosition>;
@@ -130,7 +130,7 @@ class FilesReader<T> implements SourceReader<T, FilePosition> {
 export function filesSource<T = unknown>(options: FilesSourceOptions<T>): Source<T, FilePosition> {
   const { path, follow = false } = options;
   checkPath('files.source', path);
-  const format = resolveFormat(options.format);
+  const format = lineFormat('files.source', options.format);
   return {
     kind: 'files',
     async check(context) {

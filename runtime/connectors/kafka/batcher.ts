@@ -12,6 +12,7 @@ const MAX_OPEN_BYTES = 4 << 20;
 export interface BatchTarget {
   /** The topic's `max.message.bytes`, or infinity where that is not known. */
   readonly maxBatchBytes: number;
+  readonly workerIndex: number;
   leaders(): readonly Leader[];
   accept(batch: PartitionBatch): void;
 }
@@ -37,12 +38,16 @@ export class Batcher {
   }
 
   add(record: unknown, eventTime: number, kind: RowKind): void {
+    const { upsert, partitioner } = this.#settings;
+    if (upsert && kind === '-U') return;
     const draft = this.#fill(record, eventTime, kind);
+    const fixed = partitioner === 'fixed';
     const keyed = draft.keySize >= 0;
     let partition = keyed ? murmur2(draft.key, draft.keySize) % this.#builders.length : this.#sticky;
+    if (fixed) partition = this.#target.workerIndex % this.#builders.length;
     while (!this.#append(partition, draft)) {
       this.#seal(partition);
-      if (!keyed) partition = this.#sticky;
+      if (!keyed && !fixed) partition = this.#sticky;
     }
     if (this.#openBytes > MAX_OPEN_BYTES) this.sealAll();
   }
@@ -54,14 +59,15 @@ export class Batcher {
   }
 
   #fill(record: unknown, eventTime: number, kind: RowKind): Draft {
-    const { key, value, headers, timestamp, format, topic } = this.#settings;
+    const { key, keyFormat, value, headers, timestamp, format, topic } = this.#settings;
     const draft = this.#draft;
-    draft.setKey(key ? fieldOf(key(record), 'key') : null);
-    const content = kind === '-U' || kind === '-D' ? null : value ? value(record) : record;
+    const given = key?.(record) ?? null;
+    draft.setKey(keyFormat && given !== null ? keyFormat.encode(given, '+I') : fieldOf(given, 'key'));
+    const content = (kind === '-U' || kind === '-D') && !format.changelog ? null : value ? value(record) : record;
     if (content === null && draft.keySize < 0) {
       throw new Error(`A tombstone or deleted row for ${topic} needs a key, and the sink's key option gives none`);
     }
-    draft.setValue(content === null ? null : format.encode(content));
+    draft.setValue(content === null ? null : format.encode(content, kind));
     if (headers) {
       const entries = Object.entries(headers(record) ?? {});
       draft.setHeaders(entries.flatMap(([name, field]) => [name, fieldOf(field, 'headers')]));

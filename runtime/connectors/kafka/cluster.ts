@@ -35,6 +35,18 @@ export function addressOf({ host, port }: Broker): string {
   return `${host}:${port}`;
 }
 
+function metadataOf(
+  connection: Connection,
+  topics: string[] | null,
+  create: boolean,
+): Promise<metadataV9.MetadataResponse> {
+  return metadataV9.api.async(connection, topics, create).catch((error) => {
+    // One partition without a leader makes the client reject the whole response.
+    if (error instanceof ResponseError) return error.response as metadataV9.MetadataResponse;
+    throw error;
+  });
+}
+
 /** Connections to one Kafka cluster, and what is known of its leaders and coordinators. */
 export class Cluster {
   readonly #settings: ConnectionSettings;
@@ -75,6 +87,14 @@ export class Cluster {
   /** Looks up the partitions and leaders of topics, and keeps them up to date whenever a request fails. */
   async describe(topics: readonly string[]): Promise<void> {
     await this.#repeat(`look up topic ${topics.join(', ')}`, () => this.#refresh(topics));
+  }
+
+  /** The names of the topics that the client may see, without Kafka's own. */
+  async listTopics(): Promise<string[]> {
+    const { topics } = await this.#repeat('list the topics', () =>
+      this.askAny((connection) => metadataOf(connection, null, false)),
+    );
+    return topics.filter(({ isInternal }) => !isInternal).map(({ name }) => name);
   }
 
   /** Repeats `attempt` while its errors may pass. `action` completes the sentence "Cannot …". */
@@ -172,11 +192,7 @@ export class Cluster {
 
   async #refresh(topics: readonly string[]): Promise<void> {
     await this.askAny(async (connection, broker) => {
-      const metadata = await metadataV9.api.async(connection, [...topics], this.#createTopics).catch((error) => {
-        // One partition without a leader makes the client reject the whole response.
-        if (error instanceof ResponseError) return error.response as metadataV9.MetadataResponse;
-        throw error;
-      });
+      const metadata = await metadataOf(connection, [...topics], this.#createTopics);
       this.#brokers = new Map(metadata.brokers.map((known) => [known.nodeId, known]));
       for (const { errorCode, name, partitions } of metadata.topics) {
         if (errorCode !== 0) throw refusal(addressOf(broker), errorCode);

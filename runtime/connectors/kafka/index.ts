@@ -1,4 +1,6 @@
 import type { Sink, Source } from '../../sdk/connector.ts';
+import { kafkaSink, kafkaSource } from './connector.ts';
+import { decoderFor } from './decoder.ts';
 import {
   type KafkaRecord,
   type KafkaSinkOptions,
@@ -8,33 +10,29 @@ import {
 } from './options.ts';
 import type { PreparedTransaction } from './transaction.ts';
 
-export type { KafkaRecord, KafkaSasl, KafkaSinkOptions, KafkaSourceOptions, KafkaStart, KafkaTls } from './options.ts';
+export type {
+  KafkaEnd,
+  KafkaRecord,
+  KafkaSasl,
+  KafkaSinkOptions,
+  KafkaSourceOptions,
+  KafkaStart,
+  KafkaTls,
+} from './options.ts';
 
-// The modules that talk to Kafka are imported on first use, since the client is slow to load and large.
-
-/** Reads the committed records of a topic. With `metadata: true` each comes as a {@link KafkaRecord}. */
+/** Reads the committed records of a topic. With `metadata` or `upsert` each comes as a {@link KafkaRecord}. */
 function source<T, Key = string>(
-  options: KafkaSourceOptions<T, Key> & { metadata: true },
+  options: KafkaSourceOptions<T, Key> & ({ metadata: true } | { upsert: true }),
 ): Source<KafkaRecord<T, Key>, number>;
-function source<T>(options: KafkaSourceOptions<T> & { metadata?: false }): Source<T, number>;
+function source<T>(options: KafkaSourceOptions<T> & { metadata?: false; upsert?: false }): Source<T, number>;
 function source(options: KafkaSourceOptions<unknown, unknown>): Source<unknown, number> {
   const settings = sourceSettings(options);
-  return {
-    kind: 'kafka',
-    check: async () => (await import('./check.ts')).checkTopics(settings, settings.topic, { createTopics: false }),
-    open: async (context) => (await import('./source-reader.ts')).openReader(settings, context),
-  };
+  return kafkaSource(settings, decoderFor(settings));
 }
 
 /** Writes to a topic in transactions that commit with the job's checkpoints. */
 function sink<T, Value = T>(options: KafkaSinkOptions<T, Value>): Sink<T, PreparedTransaction> {
-  const settings = sinkSettings(options as KafkaSinkOptions<unknown, unknown>);
-  return {
-    kind: 'kafka',
-    check: async () => (await import('./check.ts')).checkTopics(settings, [settings.topic], { createTopics: true }),
-    recover: async (recovery) => (await import('./recovery.ts')).recover(settings, recovery),
-    open: async (context) => (await import('./sink-writer.ts')).openWriter(settings, context),
-  };
+  return kafkaSink(sinkSettings(options as KafkaSinkOptions<unknown, unknown>));
 }
 
 export const kafka = { source, sink };

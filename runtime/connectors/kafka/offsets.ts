@@ -60,24 +60,39 @@ export function offsetsAt(cluster: Cluster, partitions: readonly TopicPartition[
   );
 }
 
-/** Where a source with no checkpoint starts in each of `partitions`. */
-export async function startOffsets(
+/** Where a point lies in each of `partitions`. Those that it does not cover get their offset at `uncovered`. */
+export async function offsetsOf(
   cluster: Cluster,
   partitions: readonly TopicPartition[],
-  { startFrom, topic }: SourceSettings,
+  point: SourceSettings['startFrom'],
+  uncovered: 'earliest' | 'latest',
 ): Promise<Offsets> {
-  if (startFrom === 'earliest') return offsetsAt(cluster, partitions, EARLIEST);
-  if (startFrom === 'latest') return offsetsAt(cluster, partitions, LATEST);
-  if ('timestamp' in startFrom) {
+  if (typeof point === 'string') return offsetsAt(cluster, partitions, point === 'earliest' ? EARLIEST : LATEST);
+  if ('timestamp' in point) {
     // The ends come first, so that a record that arrives between the two requests is not passed over.
     const ends = await offsetsAt(cluster, partitions, LATEST);
-    return new Map([...ends, ...(await offsetsAt(cluster, partitions, startFrom.timestamp))]);
+    return new Map([...ends, ...(await offsetsAt(cluster, partitions, point.timestamp))]);
   }
-  const committed = await groupOffsets(cluster, startFrom.group, partitionsOf(cluster, topic));
-  if (committed.size === 0) {
-    throw new Error(`startFrom: the group ${startFrom.group} has no offsets for ${topic.join(', ')}`);
+  const rest = await offsetsOf(cluster, partitions, ('otherwise' in point && point.otherwise) || uncovered, uncovered);
+  if ('group' in point) return new Map([...rest, ...(await groupOffsets(cluster, point.group, partitions))]);
+  return new Map(partitions.map((one) => [splitOf(one), point.offsets[one.partition] ?? rest.get(splitOf(one))!]));
+}
+
+/** Rejects a point that can only be a mistake: a group that never read the topics, or a partition that they lack. */
+export async function checkPoint(
+  cluster: Cluster,
+  topics: readonly string[],
+  option: string,
+  point: SourceSettings['startFrom'] | undefined,
+): Promise<void> {
+  if (typeof point !== 'object' || 'timestamp' in point) return;
+  const all = partitionsOf(cluster, topics);
+  if ('offsets' in point) {
+    const stray = Object.keys(point.offsets).find((partition) => Number(partition) >= all.length);
+    if (stray) throw new Error(`${option}: ${topics[0]} has no partition ${stray}`);
+  } else if (!point.otherwise && (await groupOffsets(cluster, point.group, all)).size === 0) {
+    throw new Error(`${option}: the group ${point.group} has no offsets for ${topics.join(', ')}`);
   }
-  return new Map([...(await offsetsAt(cluster, partitions, EARLIEST)), ...committed]);
 }
 
 async function groupOffsets(cluster: Cluster, groupId: string, wanted: readonly TopicPartition[]): Promise<Offsets> {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { messageOf } from '../../../api/errors.ts';
 import { type Duration, parseDuration } from '../../../api/units.ts';
-import { type Format, resolveFormat } from '../../formats/format.ts';
+import { type Format, type FormatOption, resolveFormat } from '../../formats/format.ts';
 
 /** Each as PEM text. */
 export interface KafkaTls {
@@ -19,7 +19,15 @@ export interface KafkaSasl {
 }
 
 /** A timestamp is epoch milliseconds, a Date or ISO 8601 text with a zone. */
-export type KafkaStart = 'earliest' | 'latest' | { timestamp: number | string | Date } | { group: string };
+export type KafkaEnd =
+  | 'latest'
+  | { timestamp: number | string | Date }
+  | { group: string }
+  /** By partition, of a single topic. */
+  | { offsets: Record<number, number> };
+
+/** With `otherwise`, the group need not have offsets. */
+export type KafkaStart = 'earliest' | KafkaEnd | { group: string; otherwise: 'earliest' | 'latest' };
 
 interface ConnectionOptions {
   /** `host:port`, several in an array or separated by commas. */
@@ -32,19 +40,24 @@ interface ConnectionOptions {
 }
 
 export interface KafkaSourceOptions<T, Key = string> extends ConnectionOptions {
-  topic: string | readonly string[];
+  /** An expression takes in every topic that it matches, now or later. */
+  topic: string | readonly string[] | RegExp;
   /** Default `'json'`. */
-  format?: 'json' | Format<T>;
+  format?: FormatOption<T>;
   /** Applies only when the job has no checkpoint. Default `'earliest'`. */
   startFrom?: KafkaStart;
+  /** Ends the input just before this point, which is fixed when the job first starts. */
+  stopAt?: KafkaEnd;
   /** Gets the checkpointed offsets, for lag monitors. Default `weir.<namespace>.<name>.<uid>`; `false` for none. */
   groupId?: string | false;
   /** How often to look for new partitions. Default 30 seconds. */
   discoverEvery?: Duration;
   /** Gives whole Kafka records, tombstones included, in place of their values. */
   metadata?: boolean;
-  /** With `metadata`. Default UTF-8 text. */
-  keyFormat?: 'json' | Format<Key>;
+  /** Like `metadata`, and as a changelog: a tombstone is a `-D`, and any other record a `+U`. */
+  upsert?: boolean;
+  /** With `metadata` or `upsert`. Default UTF-8 text. */
+  keyFormat?: FormatOption<Key>;
 }
 
 export interface KafkaRecord<T, Key = string> {
@@ -63,9 +76,14 @@ export interface KafkaRecord<T, Key = string> {
 export interface KafkaSinkOptions<T, Value = T> extends ConnectionOptions {
   topic: string;
   /** Default `'json'`. */
-  format?: 'json' | Format<Value>;
-  /** Anything but bytes is written as UTF-8 text. */
-  key?: (record: T) => string | number | bigint | boolean | Uint8Array | null | undefined;
+  format?: FormatOption<Value>;
+  /** Without `keyFormat`: bytes, or text, a number or a boolean, which are written as UTF-8 text. */
+  key?: (record: T) => unknown;
+  keyFormat?: FormatOption<unknown>;
+  /** Leaves out `-U` rows, so that an update is one record and not a tombstone first. No update may change the key. */
+  upsert?: boolean;
+  /** `'fixed'` gives each worker one partition, which keeps its records in order. By default the key decides. */
+  partitioner?: 'default' | 'fixed';
   /** What `format` encodes, by default the record. Null writes a tombstone. */
   value?: (record: T) => Value | null;
   headers?: (record: T) => Record<string, string | Uint8Array | null> | undefined;
@@ -92,9 +110,16 @@ function parsedBy<Input, Output>(parse: (input: Input) => Output): z.ZodType<Out
     });
 }
 
+function messageFormat(given?: FormatOption<unknown>): Format<unknown> {
+  const resolved = resolveFormat(given);
+  if (resolved.header) throw new TypeError('a message has no header row: write csv({ header: false, columns: [...] })');
+  return resolved;
+}
+
 const text = z.string().min(1);
 const duration = parsedBy(parseDuration).pipe(z.int().positive().max(0x7fffffff));
-const format = parsedBy(resolveFormat<unknown>);
+const format = parsedBy(messageFormat);
+const keyFormat = parsedBy((given?: FormatOption<unknown>) => (given === undefined ? undefined : messageFormat(given)));
 const topic = z.string().regex(/^[\w.-]{1,249}$/, 'a topic name is 1 to 249 letters, digits, ".", "_" and "-"');
 const pem = z.string().includes('-----BEGIN ', 'expected PEM text, not the name of a file').optional();
 
@@ -137,33 +162,70 @@ const instant = z
   .union([z.int().nonnegative(), z.date(), z.iso.datetime({ offset: true })])
   .transform((time) => new Date(time).getTime());
 
+const atTime = z.strictObject({ timestamp: instant });
+const atOffsets = z.strictObject({ offsets: z.record(z.string().regex(/^\d+$/), z.int().nonnegative()) });
+const ends = z.enum(['earliest', 'latest']);
+const POINTS = "'latest', { group }, { offsets } or { timestamp } as epoch milliseconds or ISO 8601 with a zone";
+
 const source = connection
   .extend({
-    topic: z.preprocess((value) => (typeof value === 'string' ? [value] : value), z.array(topic).min(1)),
+    topic: z.preprocess(
+      (value) => (typeof value === 'string' ? [value] : value),
+      z.union([z.array(topic).min(1), z.instanceof(RegExp)], 'expected a name, several names or a regular expression'),
+    ),
     format,
     startFrom: z
       .union(
-        [z.enum(['earliest', 'latest']), z.strictObject({ timestamp: instant }), z.strictObject({ group: text })],
-        "expected 'earliest', 'latest', { group } or { timestamp } as epoch milliseconds or ISO 8601 with a zone",
+        [ends, atTime, atOffsets, z.strictObject({ group: text, otherwise: ends.optional() })],
+        `expected 'earliest', ${POINTS}`,
       )
       .default('earliest'),
+    stopAt: z
+      .union([z.literal('latest'), atTime, atOffsets, z.strictObject({ group: text })], `expected ${POINTS}`)
+      .optional(),
     groupId: z.union([text, z.literal(false)], 'expected a name or false').optional(),
     discoverEvery: duration.default(30_000),
     metadata: z.boolean().default(false),
-    keyFormat: parsedBy((given?: Format<unknown>) => (given === undefined ? undefined : resolveFormat(given))),
+    upsert: z.boolean().default(false),
+    keyFormat,
   })
-  .refine(({ metadata, keyFormat }) => metadata || !keyFormat, { path: ['keyFormat'], error: 'needs metadata: true' });
+  .refine((given) => given.metadata || given.upsert || !given.keyFormat, {
+    path: ['keyFormat'],
+    error: 'needs metadata: true',
+  })
+  .refine((given) => !(given.upsert && given.format.changelog), {
+    path: ['upsert'],
+    error: 'cannot go with a changelog format',
+  })
+  .refine(
+    (given) =>
+      (Array.isArray(given.topic) && given.topic.length === 1) ||
+      ![given.startFrom, given.stopAt].some((point) => 'offsets' in Object(point)),
+    { path: ['topic'], error: 'must be a single one where offsets are given' },
+  );
 
-const sink = connection.extend({
-  topic,
-  format,
-  key: callback<KafkaSinkOptions<unknown>['key']>(),
-  value: callback<KafkaSinkOptions<unknown>['value']>(),
-  headers: callback<KafkaSinkOptions<unknown>['headers']>(),
-  timestamp: callback<KafkaSinkOptions<unknown>['timestamp']>(),
-  compression: z.enum(['none', 'gzip', 'snappy', 'lz4', 'zstd']).default('none'),
-  transactionTimeout: z.optional(duration),
-});
+const sink = connection
+  .extend({
+    topic,
+    format,
+    key: callback<KafkaSinkOptions<unknown>['key']>(),
+    keyFormat,
+    upsert: z.boolean().default(false),
+    partitioner: z.enum(['default', 'fixed']).default('default'),
+    value: callback<KafkaSinkOptions<unknown>['value']>(),
+    headers: callback<KafkaSinkOptions<unknown>['headers']>(),
+    timestamp: callback<KafkaSinkOptions<unknown>['timestamp']>(),
+    compression: z.enum(['none', 'gzip', 'snappy', 'lz4', 'zstd']).default('none'),
+    transactionTimeout: z.optional(duration),
+  })
+  .refine((given) => given.key || !(given.upsert || given.keyFormat), {
+    path: ['key'],
+    error: 'is needed by upsert and by keyFormat',
+  })
+  .refine((given) => !(given.upsert && given.format.changelog), {
+    path: ['upsert'],
+    error: 'cannot go with a changelog format',
+  });
 
 export type ConnectionSettings = z.output<typeof connection>;
 export type SourceSettings = z.output<typeof source>;

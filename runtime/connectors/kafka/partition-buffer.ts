@@ -1,4 +1,6 @@
 import { messageOf } from '../../../api/errors.ts';
+import { Gathered } from '../../formats/changes.ts';
+import { NotReady } from '../../formats/not-ready.ts';
 import type { SourceBatch } from '../../sdk/connector.ts';
 import { nameOf, type TopicPartition } from './cluster.ts';
 import type { Fetched } from './fetch.ts';
@@ -6,9 +8,7 @@ import { splitOf } from './offsets.ts';
 import { batchesIn, type RecordBatch } from './record-batch.ts';
 import { markerIn, RecordCursor } from './record-cursor.ts';
 
-export const SKIP = Symbol('skip');
-
-/** Turns the record under the cursor into one for the job. */
+/** Turns the record under the cursor into one for the job, or into `Changes`. */
 export type Decode = (cursor: RecordCursor, from: TopicPartition) => unknown;
 
 /** One partition's committed records between fetching and decoding, and the position among them. */
@@ -20,6 +20,10 @@ export class PartitionBuffer implements TopicPartition {
   fetchOffset: number;
   /** Fetched and not yet decoded. */
   bytes = 0;
+  /** The first offset that is not to be read. */
+  stopAt = Number.POSITIVE_INFINITY;
+  /** Resolves when the format, which had to fetch something, can go on. */
+  waiting: Promise<void> | undefined;
   readonly #batches: RecordBatch[] = [];
   #cursor: RecordCursor | undefined;
   #position: number;
@@ -34,6 +38,10 @@ export class PartitionBuffer implements TopicPartition {
     this.fetchOffset = position;
     this.#position = position;
     this.#stableEnd = stableEnd;
+  }
+
+  get finished(): boolean {
+    return this.#position >= this.stopAt;
   }
 
   /** Whether the broker has more, or may have. */
@@ -71,18 +79,20 @@ export class PartitionBuffer implements TopicPartition {
    */
   take(decode: Decode, limit: number): SourceBatch<unknown, number> | undefined {
     if (this.#failure) throw this.#failure;
-    const records: unknown[] = [];
-    const offsets: number[] = [];
+    const gathered = new Gathered();
+    const { records, places: offsets } = gathered;
     try {
-      while (records.length < limit && this.#batches.length > 0) this.#decodeBatch(decode, limit, records, offsets);
+      while (records.length < limit && this.#batches.length > 0 && !this.waiting && !this.finished) {
+        this.#decodeBatch(decode, limit, gathered);
+      }
     } catch (cause) {
-      const message = `Cannot read the record at ${nameOf(this)} offset ${this.#position}: ${messageOf(cause)}`;
-      this.#failure = new Error(message, { cause });
-      if (records.length === 0) throw this.#failure;
+      if (cause instanceof NotReady) this.#wait(cause.ready);
+      else this.#fail(cause);
+      if (this.#failure && records.length === 0) throw this.#failure;
     }
-    if (this.#batches.length === 0) this.#position = this.fetchOffset;
+    if (this.#batches.length === 0) this.#moveTo(this.fetchOffset);
     const position = this.#position;
-    const status = this.#batches.length > 0 || this.lagging ? 'behind' : 'caughtUp';
+    const status = this.finished ? 'finished' : this.#batches.length > 0 || this.lagging ? 'behind' : 'caughtUp';
     if (this.#reported?.position === position && this.#reported.status === status) return undefined;
     this.#reported = { position, status };
     return {
@@ -90,27 +100,47 @@ export class PartitionBuffer implements TopicPartition {
       records,
       position,
       status,
+      kinds: gathered.kinds,
       locate: (index) => `${nameOf(this)} offset ${offsets[index]}`,
     };
   }
 
-  #decodeBatch(decode: Decode, limit: number, records: unknown[], offsets: number[]): void {
+  #fail(cause: unknown): void {
+    const message = `Cannot read the record at ${nameOf(this)} offset ${this.#position}: ${messageOf(cause)}`;
+    this.#failure = new Error(message, { cause });
+  }
+
+  /** The batch is then gone through afresh, up to the position. */
+  #wait(ready: Promise<unknown>): void {
+    this.#cursor = undefined;
+    this.waiting = ready
+      .catch((cause) => this.#fail(cause))
+      .then(() => {
+        this.waiting = undefined;
+      });
+  }
+
+  /** Never past the stop, so that a later version of the job that reads on misses nothing. */
+  #moveTo(offset: number): void {
+    this.#position = Math.max(this.#position, Math.min(offset, this.stopAt));
+  }
+
+  #decodeBatch(decode: Decode, limit: number, gathered: Gathered<unknown>): void {
     const batch = this.#batches[0]!;
-    this.#position = Math.max(this.#position, batch.baseOffset);
+    this.#moveTo(batch.baseOffset);
     this.#cursor ??= new RecordCursor(batch);
     const cursor = this.#cursor;
     while (cursor.next()) {
       const { offset } = cursor;
       // A fetch returns whole batches, so the first may begin before the offset asked for.
       if (offset < this.#position) continue;
-      this.#position = offset;
-      const record = decode(cursor, this);
+      this.#moveTo(offset);
+      if (this.finished) return;
+      gathered.add(decode(cursor, this), offset);
       this.#position = offset + 1;
-      if (record === SKIP) continue;
-      offsets.push(offset);
-      if (records.push(record) === limit && this.#position < batch.nextOffset) return;
+      if (gathered.records.length >= limit && this.#position < batch.nextOffset) return;
     }
-    this.#position = batch.nextOffset;
+    this.#moveTo(batch.nextOffset);
     this.#cursor = undefined;
     this.#batches.shift();
     this.bytes -= batch.bytes.length;

@@ -36,6 +36,7 @@ export class Prefetcher {
     const wasFull = !this.#hasRoom(buffer);
     const result = take();
     if (wasFull && this.#hasRoom(buffer)) this.#room.notify();
+    if (buffer.finished) this.#buffers.delete(buffer);
     return result;
   }
 
@@ -94,7 +95,7 @@ export class Prefetcher {
     for (const answer of answers) {
       const { buffer, offset } = asked.get(splitOf(answer))!;
       // After a leader moved, the new one may have answered first.
-      if (buffer.fetchOffset !== offset) continue;
+      if (buffer.fetchOffset !== offset || buffer.finished) continue;
       if (hasCode(answer.error, 'OFFSET_OUT_OF_RANGE')) throw await this.#outOfRange(buffer);
       failure ??= answer.error;
       if (answer.error) buffer.markUnreachable();

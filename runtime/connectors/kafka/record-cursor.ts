@@ -1,3 +1,4 @@
+import type { Decoded } from '../../formats/changes.ts';
 import type { Format } from '../../formats/format.ts';
 import type { RecordBatch } from './record-batch.ts';
 
@@ -51,11 +52,16 @@ export class RecordCursor {
     return this.#slice(this.#keyStart, this.#keyLength);
   }
 
+  /** Whether the broker set the timestamp, rather than the producer. */
+  get hasAppendTime(): boolean {
+    return this.#appendTime !== undefined;
+  }
+
   get isTombstone(): boolean {
     return this.#valueLength < 0;
   }
 
-  value<T>(format: Format<T>): T {
+  value<T>(format: Format<T>): Decoded<T> {
     const end = this.#valueStart + this.#valueLength;
     if (format.decodeText) {
       // This saves a Buffer for each record. Bytes that may not be UTF-8, or begin with its mark, are the format's affair.

@@ -85,6 +85,7 @@ class KafkaWriter implements SinkWriter<unknown, PreparedTransaction> {
     this.#slots = slots;
     this.#batcher = new Batcher(settings, {
       maxBatchBytes,
+      workerIndex: context.workerIndex,
       leaders: () => cluster.leaders(settings.topic),
       accept: (batch) => this.#enqueue(batch),
     });

@@ -4,18 +4,19 @@ import type { SourceBatch, SourceContext, SourceReader } from '../../sdk/connect
 import { workerFor } from './assignment.ts';
 import { Cluster, type TopicPartition } from './cluster.ts';
 import {
+  checkPoint,
   commitOffsets,
   EARLIEST,
   LATEST,
   type Offsets,
   offsetsAt,
+  offsetsOf,
   partitionOf,
   partitionsOf,
   splitOf,
-  startOffsets,
 } from './offsets.ts';
-import type { KafkaRecord, SourceSettings } from './options.ts';
-import { type Decode, PartitionBuffer, SKIP } from './partition-buffer.ts';
+import type { SourceSettings } from './options.ts';
+import { type Decode, PartitionBuffer } from './partition-buffer.ts';
 import { Prefetcher } from './prefetcher.ts';
 import { Signal } from './signal.ts';
 
@@ -23,12 +24,15 @@ type Batch = SourceBatch<unknown, number>;
 
 const RECORDS_PER_READ = 1000;
 const IDLE_READ_MS = 500;
+/** Ends the name of a split that has no records, and whose position is where its partition stops. */
+const STOP = ':stop';
 
 export async function openReader(
   settings: SourceSettings,
+  decode: Decode,
   context: SourceContext<number>,
 ): Promise<SourceReader<unknown, number>> {
-  const reader = new KafkaReader(settings, context);
+  const reader = new KafkaReader(settings, decode, context);
   try {
     await reader.start();
     return reader;
@@ -36,22 +40,6 @@ export async function openReader(
     await reader.close();
     throw error;
   }
-}
-
-function decoderFor({ format, keyFormat, metadata }: SourceSettings): Decode {
-  if (!metadata) return (cursor) => (cursor.isTombstone ? SKIP : cursor.value(format));
-  return (cursor, { topic, partition }): KafkaRecord<unknown, unknown> => {
-    const key = cursor.key();
-    return {
-      topic,
-      partition,
-      offset: cursor.offset,
-      timestamp: cursor.timestamp,
-      key: key && (keyFormat ? keyFormat.decode(key) : key.toString()),
-      value: cursor.isTombstone ? null : cursor.value(format),
-      headers: cursor.headers(),
-    };
-  };
 }
 
 class KafkaReader implements SourceReader<unknown, number> {
@@ -63,17 +51,19 @@ class KafkaReader implements SourceReader<unknown, number> {
   readonly #buffers: PartitionBuffer[] = [];
   readonly #news = new Signal();
   readonly #oneCommit = pLimit(1);
-  /** Splits of topics that the job no longer reads. Their positions are kept in case it comes back to them. */
+  #topics: readonly string[] = [];
+  /** Stops, and the splits of topics that the job no longer reads, which are kept in case it comes back to them. */
   #retired: Batch[] = [];
+  #hasReported = false;
   #uncommitted: Offsets = new Map();
   #turn = 0;
   #failure: unknown;
 
-  constructor(settings: SourceSettings, context: SourceContext<number>) {
+  constructor(settings: SourceSettings, decode: Decode, context: SourceContext<number>) {
     this.#settings = settings;
     this.#context = context;
     this.#cluster = new Cluster(settings, { createTopics: false });
-    this.#decode = decoderFor(settings);
+    this.#decode = decode;
     this.#prefetcher = new Prefetcher(this.#cluster, {
       fetched: () => this.#news.notify(),
       failed: (error) => this.#fail(error),
@@ -82,38 +72,51 @@ class KafkaReader implements SourceReader<unknown, number> {
 
   async start(): Promise<void> {
     const { restored } = this.#context;
-    await this.#cluster.describe(this.#settings.topic);
+    const { startFrom, stopAt } = this.#settings;
+    await this.#findTopics();
     if (restored) {
-      const own = [...restored.keys()].map(partitionOf).filter((partition) => this.#owns(partition));
+      const own = [...restored.keys()]
+        .filter((split) => !split.endsWith(STOP))
+        .map(partitionOf)
+        .filter((partition) => this.#owns(partition));
       const { read = [], retired = [] } = Object.groupBy(own, ({ topic }) =>
-        this.#settings.topic.includes(topic) ? 'read' : 'retired',
+        this.#topics.includes(topic) ? 'read' : 'retired',
       );
-      this.#retired = retired
-        .map(splitOf)
-        .map((split) => ({ split, records: [], position: restored.get(split)!, status: 'finished' }));
+      for (const split of retired.map(splitOf)) this.#retire(split, restored.get(split)!);
       await this.#assign(read, restored);
       await this.#assignNew();
     } else {
       const partitions = this.#unassigned();
-      await this.#assign(partitions, await startOffsets(this.#cluster, partitions, this.#settings));
+      await checkPoint(this.#cluster, this.#topics, 'startFrom', startFrom);
+      await this.#assign(partitions, await offsetsOf(this.#cluster, partitions, startFrom, 'earliest'));
     }
-    this.#discover().catch((error) => this.#fail(error));
+    if (stopAt) await this.#fixStops(stopAt);
+    else {
+      for (const split of restored?.keys() ?? []) {
+        if (split.endsWith(STOP) && this.#owns(partitionOf(split))) this.#retire(split, null);
+      }
+      this.#discover().catch((error) => this.#fail(error));
+    }
   }
 
-  async read(paused: ReadonlySet<string>): Promise<readonly Batch[]> {
+  async read(paused: ReadonlySet<string>): Promise<readonly Batch[] | undefined> {
+    if (this.#settings.stopAt && this.#hasReported && this.#buffers.every(({ finished }) => finished)) return undefined;
+    this.#hasReported = true;
     // Responses arrive only when the event loop turns, which a job with records at hand might never let it.
     await yieldToIo();
     const batches = this.#take(paused);
     if (batches.length > 0 || this.#cluster.signal.aborted) return batches;
-    await this.#news.wait(IDLE_READ_MS);
+    await Promise.race([this.#news.wait(IDLE_READ_MS), ...this.#buffers.flatMap(({ waiting }) => waiting ?? [])]);
     return this.#take(paused);
   }
 
   async checkpointed(positions: ReadonlyMap<string, number>): Promise<void> {
     const { jobName, uid } = this.#context;
-    const { groupId = `weir.${jobName.replace('/', '.')}.${uid}`, topic } = this.#settings;
+    const { groupId = `weir.${jobName.replace('/', '.')}.${uid}` } = this.#settings;
     if (groupId === false) return;
-    this.#uncommitted = new Map([...positions].filter(([split]) => topic.includes(partitionOf(split).topic)));
+    this.#uncommitted = new Map(
+      [...positions].filter(([split]) => !split.endsWith(STOP) && this.#topics.includes(partitionOf(split).topic)),
+    );
     // Of the calls that pile up behind a slow commit, only the newest offsets are sent.
     await this.#oneCommit(async () => {
       const offsets = this.#uncommitted;
@@ -147,13 +150,35 @@ class KafkaReader implements SourceReader<unknown, number> {
     return batches;
   }
 
+  async #findTopics(): Promise<void> {
+    const { topic } = this.#settings;
+    const names =
+      topic instanceof RegExp ? (await this.#cluster.listTopics()).filter((name) => name.search(topic) >= 0) : topic;
+    this.#topics = [...new Set(names)];
+    await this.#cluster.describe(this.#topics);
+  }
+
+  /** A stop stays where it was first put, however often the job restarts. */
+  async #fixStops(point: NonNullable<SourceSettings['stopAt']>): Promise<void> {
+    await checkPoint(this.#cluster, this.#topics, 'stopAt', point);
+    const stops = await offsetsOf(this.#cluster, this.#buffers, point, 'latest');
+    for (const buffer of this.#buffers) {
+      buffer.stopAt = this.#context.restored?.get(buffer.split + STOP) ?? stops.get(buffer.split)!;
+      this.#retire(buffer.split + STOP, buffer.stopAt);
+    }
+  }
+
+  #retire(split: string, position: number | null): void {
+    this.#retired.push({ split, records: [], position, status: 'finished' });
+  }
+
   #owns(partition: TopicPartition): boolean {
     return workerFor(partition, this.#context.parallelism) === this.#context.workerIndex;
   }
 
   #unassigned(): TopicPartition[] {
     const assigned = new Set(this.#buffers.map(({ split }) => split));
-    return partitionsOf(this.#cluster, [...new Set(this.#settings.topic)]).filter(
+    return partitionsOf(this.#cluster, this.#topics).filter(
       (partition) => this.#owns(partition) && !assigned.has(splitOf(partition)),
     );
   }
@@ -178,7 +203,7 @@ class KafkaReader implements SourceReader<unknown, number> {
   async #discover(): Promise<never> {
     for (;;) {
       await sleep(this.#settings.discoverEvery, undefined, { signal: this.#cluster.signal });
-      await this.#cluster.describe(this.#settings.topic);
+      await this.#findTopics();
       await this.#assignNew();
     }
   }

@@ -1,0 +1,15 @@
+import { inspect } from 'node:util';
+import { type Format, type FormatOption, resolveFormat } from '../../formats/format.ts';
+
+/** An empty path would silently mean the working folder. */
+export function checkPath(connector: string, path: unknown): void {
+  if (typeof path !== 'string' || path === '') {
+    throw new TypeError(`${connector} needs a path, local or s3://, and was given ${inspect(path)}`);
+  }
+}
+
+export function lineFormat<T>(connector: string, option: FormatOption<T> | undefined): Format<T> {
+  const format = resolveFormat(option);
+  if (format.binary) throw new TypeError(`${connector}: ${format.name} is a format of Kafka messages, not of files`);
+  return format;
+}
