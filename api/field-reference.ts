@@ -74,6 +74,6 @@ ${table(['Field', 'Holds', 'Meaning'], statusRows(structuralSchema(statusSchema)
 | Condition | True when |
 | --- | --- |
 | \`Ready\` | The applied generation has completed a checkpoint, and is running or finished. Otherwise it says why not. |
-| \`UpgradeBlocked\` | The applied generation was refused. The version before it, if any, runs on. |
+| \`UpgradeBlocked\` | The applied generation was refused or rolled back. The version before it, if any, runs on. |
 `;
 }

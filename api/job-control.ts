@@ -1,9 +1,11 @@
 /** The HTTP API through which an operator observes and steers one deployment. Pod 0 serves it. */
 
-/** All but `health` and `metrics` need `Authorization: Bearer <the job's token>`. Each POST may be repeated safely. */
+/** All but `health`, `ready` and `metrics` need `Authorization: Bearer <the job's token>`. Each POST may be repeated safely. */
 export const JOB_PATHS = {
   /** GET. Every pod answers 200 while its supervisor is alive. */
   health: '/healthz',
+  /** GET. Every pod answers 200 while the job is at work and an operator is there to move it. */
+  ready: '/readyz',
   /** GET, in Prometheus' text format. */
   metrics: '/metrics',
   /** GET: a `JobReport`. */
@@ -124,6 +126,8 @@ export interface JobReport {
   phase: DeploymentPhase;
   /** The latest trouble. The next completed checkpoint clears it. */
   problem?: Problem;
+  /** The latest failure that was the job's own doing, and not a lost pod's or an outage's. It counts all of them. */
+  fault?: Problem;
   /** The job's restarts after failures, over all its deployments. */
   restarts: number;
   nextAttempt?: string;
@@ -137,7 +141,9 @@ export interface JobReport {
   /** The latest requests, oldest first. */
   savepoints?: SavepointProgress[];
   /** As this deployment was launched with. */
+  parallelism: number;
   fromSavepoint?: string;
+  reset?: string;
   lastRestore?: RestoreReport;
   /** For a `Standby` that has been told to follow. It has caught up when it is within one checkpoint. */
   following?: 'Restoring' | 'CaughtUp';

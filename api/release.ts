@@ -1,6 +1,7 @@
 /** Resolves a manifest into all that is needed to launch it. */
 import { createHash } from 'node:crypto';
-import type { CodeLocation, ParamValue, Revision } from './revision.ts';
+import type { Policy } from './policy-spec.ts';
+import type { CodeLocation, ParamValue, PodAssignment, Revision } from './revision.ts';
 import type { Resources, Spec, StorageSpec } from './spec.ts';
 import { type Manifest, ManifestError } from './stream-job.ts';
 
@@ -30,8 +31,11 @@ export interface Release {
   /** The platform adds the code's location, once it has placed the copy. */
   revision: Omit<Revision, 'code'>;
   code: CodeCopy | CodeLocation;
-  upgrade: Spec['upgrade'];
+  policy: Policy;
+  /** What one launch may do to the stored state. The lifecycle sets it for each, and it goes into the `PodAssignment`. */
+  consent: Pick<PodAssignment, 'dropState' | 'reset' | 'rollback'>;
   pods: Pick<JobDefaults, 'image' | 'imagePullPolicy' | 'imagePullSecrets'> & {
+    workers: number;
     resources: Resources;
     template: Spec['podTemplate'];
     volume: Spec['state']['volume'];
@@ -64,8 +68,16 @@ function splitParams(given: Spec['job']['params']): { params: Record<string, Par
 
 /** The revision's id leaves the defaults out, so that a change to the installation restarts no job. */
 export function resolveRelease({ metadata, spec }: Manifest, code: Release['code'], defaults: JobDefaults): Release {
-  const { suspend: _, upgrade, fromSavepoint, job, ...revisioned } = spec;
-  const { image, resources, podTemplate, state: stateSpec, storage: ownStorage, ...settings } = revisioned;
+  const { suspend: _, upgrade, restartNonce, fromSavepoint, job, ...revisioned } = spec;
+  const {
+    image,
+    resources,
+    podTemplate,
+    workersPerPod,
+    state: stateSpec,
+    storage: ownStorage,
+    ...settings
+  } = revisioned;
   const storageSpec = ownStorage ?? defaults.storage;
   if (!storageSpec) throw new ManifestError('spec.storage: is required, because the chart sets no default storage');
 
@@ -85,12 +97,14 @@ export function resolveRelease({ metadata, spec }: Manifest, code: Release['code
       ...settings,
     },
     code,
-    upgrade,
+    policy: { upgrade, restartNonce },
+    consent: { dropState: upgrade.dropState },
     pods: {
       image: image ?? defaults.image,
       imagePullPolicy: image ? undefined : defaults.imagePullPolicy,
       imagePullSecrets: defaults.imagePullSecrets,
       resources: resources.requests || resources.limits ? resources : (defaults.resources ?? {}),
+      workers: workersPerPod,
       template: podTemplate,
       volume,
       storageSecret: secretRef?.name,

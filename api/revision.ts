@@ -92,6 +92,10 @@ export interface PodAssignment {
   dropState: string[];
   /** Starts the job without state, if the ledger has not seen this request id before. Owed commits are still finished. */
   reset?: string;
+  /** Folders whose files hold values that must not appear in logs or status. */
+  secretFolders?: string[];
+  /** It returns to an older version: it drops the state that only the newer one has, and needs all of its own. */
+  rollback?: boolean;
   /** Whether it may also leave behind whatever state its job no longer has. */
   allowNonRestoredState?: boolean;
   /** Set where the pod's log and the operator's events go to the same reader, who needs each problem only once. */

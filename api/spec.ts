@@ -4,10 +4,12 @@
  */
 import { z } from 'zod';
 import { dataKey, duration, objectName, quantity, withRules } from './fields.ts';
+import { policyFields } from './policy-spec.ts';
 import { restartSchema } from './restart-spec.ts';
 import type { CheckpointSettings } from './revision.ts';
 import { stateSchema } from './state-spec.ts';
 
+const MOST_WORKERS_PER_POD = 256;
 const MOST_KEY_GROUPS = 32_768;
 const CODE_SOURCES = ['code', 'configMap', 'url', 'path'] as const;
 
@@ -102,14 +104,6 @@ export const storageSchema = z.strictObject({
     .describe("A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. Without it the pod's own identity is used."),
 });
 
-const upgrade = z.strictObject({
-  mode: z
-    .enum(['savepoint', 'last-state'])
-    .default('savepoint')
-    .describe('Stop the old version with a savepoint, or take over from its last checkpoint. Both keep all state.'),
-  dropState: z.array(z.string().min(1)).default([]).describe('Uids whose stored state a new version may leave behind.'),
-});
-
 export const resourcesSchema = z.strictObject({
   requests: z.record(z.string(), quantity).optional().describe('As for any container.'),
   limits: z.record(z.string(), quantity).optional().describe("As for any container. Memory sizes the worker's caches."),
@@ -129,7 +123,13 @@ const podTemplate = z.strictObject({
 export const specSchema = withRules(
   z.strictObject({
     job: job.describe('The code and its params.'),
-    parallelism: z.int32().min(1).max(MOST_KEY_GROUPS).default(1).describe('The number of workers, one to a pod.'),
+    parallelism: z.int32().min(1).max(MOST_KEY_GROUPS).default(1).describe('The number of workers.'),
+    workersPerPod: z
+      .int32()
+      .min(1)
+      .max(MOST_WORKERS_PER_POD)
+      .default(1)
+      .describe('How many workers share a pod, with its volume and its resources.'),
     maxParallelism: z
       .int32()
       .min(1)
@@ -142,7 +142,7 @@ export const specSchema = withRules(
     storage: storageSchema
       .optional()
       .describe("Where checkpoints go: below url/namespace/name. The chart's storage unless given."),
-    upgrade: upgrade.prefault({}).describe('How a new version takes over. An edit here restarts nothing.'),
+    ...policyFields,
     fromSavepoint: z
       .string()
       .min(1)

@@ -13,37 +13,71 @@ const condition = z.object({
   lastTransitionTime: time,
 });
 
-const deployment = z.object({
+const purpose = z.enum(['Apply', 'Move', 'Rescale', 'Rollback']);
+/** Why the old version stops before the new one has its state. */
+const fallback = z.enum(['NoRoom', 'CatchUpDeadline', 'NotRunning', 'OtherState']);
+
+const launch = {
   id: z.string(),
   revision: z.string(),
+  parallelism: count,
   fromSavepoint: z.string().optional(),
+  purpose,
+  /** A digest of all that the spec asked of this launch. */
+  request: z.string().optional(),
   since: time,
+};
+
+const deployment = z.object({
+  ...launch,
   progress: z.enum(['Authorised', 'Started', 'Checkpointed', 'Finished']),
+  checkpointedAt: time.optional(),
+  /** The deployment that may work on until this one has fenced it. */
+  predecessor: z.string().optional(),
+  /** Present while it can be rolled back. */
+  probation: z.object({ rollback: z.boolean(), ms: z.number(), deadlineMs: z.number() }).optional(),
   stop: z.object({ requestId: z.string(), since: time }).optional(),
+  failedRelaunch: z.object({ cause: z.string(), time }).optional(),
+});
+
+const applied = z.object({
+  revision: z.string(),
+  reset: z.string().optional(),
+  restartNonce: z.string().optional(),
 });
 
 const attempt = z.object({
-  id: z.string(),
-  revision: z.string(),
-  fromSavepoint: z.string().optional(),
-  generation: count,
-  since: time,
+  ...launch,
+  /** The deployment whose release it runs. The spec's, when absent. */
+  copyOf: z.string().optional(),
+  applies: applied.optional(),
+  resetId: z.string().optional(),
+  cause: z.string().optional(),
+  deadlineMs: z.number(),
+  waitingFor: z.enum(['Pods', 'Room', 'CatchUp', 'HandOver']),
+  standbySince: time.optional(),
+  /** Since when the deployment in charge has not answered. */
+  aloneSince: time.optional(),
+  fallback: fallback.optional(),
 });
 
 const lastUpgrade = z.object({
-  outcome: z.enum(['InProgress', 'Succeeded', 'Blocked', 'Failed']),
+  outcome: z.enum(['InProgress', 'Succeeded', 'Blocked', 'RolledBack', 'Failed']),
   time,
+  purpose: purpose.optional(),
   fromDeployment: z.string(),
   fromRevision: z.string(),
   toRevision: z.string().optional(),
-  restoredFrom: z.enum(['savepoint', 'checkpoint']).optional(),
+  method: z.enum(['RestoreAhead', 'StopThenStart']).optional(),
+  fallback: fallback.optional(),
+  restoredFrom: z.enum(['savepoint', 'checkpoint', 'nothing']).optional(),
   stoppedAt: time.optional(),
   gapMs: count.optional(),
 });
 
 export const statusSchema = z.object({
   phase: z
-    .enum(['Pending', 'Running', 'Upgrading', 'Restarting', 'Suspended', 'Finished', 'Failed'])
+    .enum(['Pending', 'Running', 'Upgrading', 'RollingBack', 'Restarting', 'Suspended', 'Finished', 'Failed'])
     .describe('Where the job stands.'),
   observedGeneration: count.describe('The generation of the spec that this status is about.'),
   conditions: z
@@ -78,16 +112,22 @@ export const statusSchema = z.object({
   lastUpgrade: lastUpgrade
     .optional()
     .describe('The latest upgrade. It has Succeeded once the new version has completed a checkpoint.'),
+  parallelism: count.optional().describe('The number of workers that the job has.'),
   workers: z
     .array(z.object({ index: count, pid: count }))
     .optional()
     .describe('The process id of each connected worker, within its pod.'),
   deployment: deployment.optional().describe('The launch that is in charge of the job.'),
   attempt: attempt.optional().describe('A launch that is getting ready to take over.'),
-  blocked: z
-    .object({ revision: z.string(), generation: count, ...problem })
+  applied: applied.optional().describe('The revision and the one-time requests of the spec that were last acted on.'),
+  lastGood: z
+    .object({ id: z.string(), revision: z.string(), parallelism: count })
     .optional()
-    .describe('A version that could not start. It is not tried again until the spec or the code changes.'),
+    .describe('The deployment that a rollback would launch a copy of.'),
+  blocked: z
+    .object({ request: z.string().optional(), generation: count, ...problem })
+    .optional()
+    .describe('A version that could not start, or was rolled back. It is not tried again unasked.'),
   storageUrl: z.string().optional().describe("Where the job's checkpoints are."),
 });
 
@@ -96,6 +136,7 @@ export type Phase = Status['phase'];
 export type Condition = z.output<typeof condition>;
 export type DeploymentRecord = z.output<typeof deployment>;
 export type AttemptRecord = z.output<typeof attempt>;
+export type Fallback = z.output<typeof fallback>;
 
 export function conditionOf(status: Status | undefined, type: 'Ready' | 'UpgradeBlocked'): Condition | undefined {
   return status?.conditions.find((candidate) => candidate.type === type);

@@ -91,7 +91,7 @@ test('a job carries on after SIGINT and after SIGKILL, from another file and at 
   assert.deepEqual(globSync('state/.weir-deployments/*', { cwd: folder }), []);
 });
 
-test('--watch upgrades on a save, and a bad save leaves the job running', async (t) => {
+test('--watch upgrades on a save, a bad save leaves the job running, and one that fails later is rolled back', async (t) => {
   const { folder, run, until, send, caughtUp, results } = project(t, { 'job.ts': FOLLOWING });
   const watching = run('job.ts', '--watch');
   let log = '';
@@ -112,9 +112,18 @@ test('--watch upgrades on a save, and a bad save leaves the job running', async 
 
   writeFileSync(join(folder, 'job.ts'), withCurrency(FOLLOWING));
   const { lastUpgrade } = await until((status) => status.lastUpgrade.outcome === 'Succeeded');
-  assert.equal(lastUpgrade.restoredFrom, 'savepoint');
+  assert.deepEqual([lastUpgrade.method, lastUpgrade.restoredFrom], ['RestoreAhead', 'savepoint']);
   assert.ok(lastUpgrade.gapMs >= 0);
   send();
+  await caughtUp();
+  assert.equal(results().at(-1).currency, 'EUR');
+
+  writeFileSync(join(folder, 'job.ts'), FOLLOWING.replace('total.update(sum);', "throw new Error('no luck');"));
+  await until((status) => status.lastUpgrade.fromRevision === lastUpgrade.toRevision && isReady(status));
+  send();
+  const rolledBack = await until((status) => status.lastUpgrade.outcome === 'RolledBack');
+  assert.deepEqual([rolledBack.phase, isReady(rolledBack)], ['Running', false]);
+  assert.match(conditionOf(rolledBack, 'UpgradeBlocked').message, /no luck/);
   await caughtUp();
   assert.equal(results().at(-1).currency, 'EUR');
   assert.equal((await fetch(/http:\S+\/metrics/.exec(log)[0])).status, 200);

@@ -1,21 +1,33 @@
-/** A platform whose deployments follow the job API's rules, one step to a tick, and whose operator can be killed. */
+/** A platform of `FakeJob`s, whose operator can be killed and whose replies, pods and status can be lost. */
 import assert from 'node:assert/strict';
-import { LaunchRefused } from '../operator/lifecycle/platform.ts';
+import { LaunchRefused, requireRelease } from '../operator/lifecycle/platform.ts';
 import { Reconciler } from '../operator/lifecycle/reconciler.ts';
+import { MemoryShelf } from '../operator/local/memory-shelf.ts';
+import { FakeJob, FakeLedger } from './fake-job.ts';
 import { release } from './manifests.ts';
-
-const TICK_MS = 1000;
 
 export class FakePlatform {
   status;
   writes = 0;
+  /** Their reasons, and the last message of each. */
   events = [];
-  /** The code of each deployment that took the job over, in order. */
-  activations = [];
-  savepoints = 0;
+  messages = {};
+  ledger = new FakeLedger();
   deployments = new Map();
+  /** How many deployments fit at once. */
+  room = Number.POSITIVE_INFINITY;
   /** The operator is killed just after this many more side effects. */
   effectsLeft = Number.POSITIVE_INFINITY;
+  /** Asked after each side effect. */
+  losesReply = () => false;
+  /** Called before each side effect and after each tick. */
+  check = () => {};
+  tickMs = 1000;
+  shelf = {
+    put: async (...call) => this.#effect(() => this.#shelf.put(...call)),
+    get: (id) => this.#shelf.get(id),
+  };
+  #shelf = new MemoryShelf();
   #desired = { generation: 0 };
   #now = 0;
   #ids = 0;
@@ -31,98 +43,102 @@ export class FakePlatform {
     return [...this.deployments.values()].filter(({ report }) => report.phase === 'Running').map(({ code }) => code);
   }
 
-  async run(ticks = 20) {
+  get inCharge() {
+    return this.deployments.get(this.status.deployment.id);
+  }
+
+  get time() {
+    return new Date(this.#now).toISOString();
+  }
+
+  async run(ticks = 25) {
     for (let tick = 0; tick < ticks; tick++) {
-      await this.#reconciler.pass().catch((error) => assert.equal(error.message, 'killed'));
-      if (this.effectsLeft <= 0) {
-        this.effectsLeft = Number.POSITIVE_INFINITY;
-        this.#reconciler = this.#newOperator();
-      }
-      this.#now += TICK_MS;
-      for (const deployment of this.deployments.values()) this.#step(deployment);
+      const { errors } = await this.#reconciler.pass().catch((error) => ({ errors: [error] }));
+      for (const error of errors) if (!(error instanceof LaunchRefused || error instanceof Mishap)) throw error;
+      if (this.effectsLeft <= 0) this.replaceOperator();
+      this.#now += this.tickMs;
+      for (const deployment of this.deployments.values()) if (!this.#troubleOf(deployment)) deployment.step();
+      this.check();
     }
   }
 
+  replaceOperator() {
+    this.effectsLeft = Number.POSITIVE_INFINITY;
+    this.#reconciler = this.#newOperator();
+  }
+
+  /** Its pods are made anew, and remember nothing. */
+  restartPods(id) {
+    const { release, createdAt } = this.deployments.get(id);
+    this.deployments.set(id, Object.assign(new FakeJob(id, release, this.ledger, this), { createdAt }));
+  }
+
   async observe() {
-    const deployments = [...this.deployments.values()].map(({ report, createdAt, code }) => ({
-      id: report.deployment,
-      revision: report.revision,
-      createdAt,
-      complete: true,
-      client: {
-        report: async () => structuredClone(report),
-        activate: async () => this.#activate(report, code),
-        stop: async ({ requestId }) => this.#stop(report, requestId),
-      },
-    }));
+    const deployments = [...this.deployments].map(([id, job]) => {
+      const trouble = this.#troubleOf(job);
+      const calls = ['follow', 'activate', 'stop', 'savepoint', 'retain'].map((call) => [
+        call,
+        async (request) => this.#effect(() => job[call](request)),
+      ]);
+      const report = async () => structuredClone({ ...job.report, savepoints: job.savepoints() });
+      const client = trouble ? undefined : { url: id, report, ...Object.fromEntries(calls) };
+      return {
+        id,
+        revision: job.report.revision,
+        createdAt: job.createdAt,
+        complete: true,
+        mustMove: job.mustMove,
+        trouble,
+        client,
+      };
+    });
     return { desired: this.#desired, status: structuredClone(this.status), deployments, spareVolumes: [] };
   }
 
   async saveStatus(status) {
-    this.#effect();
-    this.status = status;
-    this.writes += 1;
+    this.#effect(() => {
+      this.status = status;
+      this.writes += 1;
+    });
   }
 
-  record({ reason }) {
+  record({ reason, message }) {
     this.events.push(reason);
+    this.messages[reason] = message;
   }
 
-  async deploy(id, { revision, code }) {
-    this.#effect();
-    assert.ok([this.status.attempt?.id, this.status.deployment?.id].includes(id), 'the intent was not saved first');
-    if (code.text === 'bad pod') throw new LaunchRefused('unknown field "spec.nodeSelecter"');
-    const report = {
-      deployment: id,
-      revision: revision.id,
-      phase: 'Starting',
-      restarts: 0,
-      hasCheckpointed: false,
-      workers: [],
-    };
-    this.deployments.set(id, { code: code.text, createdAt: this.#time, report });
+  async deploy(id, given) {
+    this.#effect(() => {
+      assert.ok([this.status.attempt?.id, this.status.deployment?.id].includes(id), 'the intent was not saved first');
+      const release = requireRelease(given);
+      if (release.code.text === 'bad pod') throw new LaunchRefused('unknown field "spec.nodeSelecter"');
+      this.deployments.set(id, new FakeJob(id, release, this.ledger, this));
+    });
   }
 
   async remove(id) {
-    this.#effect();
-    this.deployments.delete(id);
+    this.#effect(() => this.deployments.delete(id));
   }
 
-  get #time() {
-    return new Date(this.#now).toISOString();
+  #troubleOf(job) {
+    if ([...this.deployments.values()].indexOf(job) >= this.room)
+      return { reason: 'Unschedulable', message: 'Insufficient memory', noRoom: true };
+    return job.release.pods.image === 'typo'
+      ? { reason: 'ImagePullBackOff', message: 'no tag typo', fatal: true }
+      : undefined;
   }
 
   #newOperator() {
     return new Reconciler(this, () => ({ now: this.#now, freshId: `id-${this.#ids++}` }));
   }
 
-  #effect() {
-    if (this.effectsLeft-- <= 0) throw new Error('killed');
-  }
-
-  #activate(report, code) {
-    this.#effect();
-    for (const { report: other } of this.deployments.values()) {
-      if (['Restoring', 'Running', 'Stopping'].includes(other.phase)) other.phase = 'Superseded';
-    }
-    report.phase = 'Restoring';
-    this.activations.push(code);
-  }
-
-  #stop(report, requestId) {
-    this.#effect();
-    report.phase = 'Stopping';
-    report.lastSavepoint = { path: `savepoint-${++this.savepoints}`, time: this.#time, checkpointId: 1, requestId };
-  }
-
-  #step({ report, code }) {
-    const problem = { reason: 'CodeInvalid', message: 'job.ts:1:1: no', time: this.#time, occurrences: 1 };
-    const next = {
-      Starting: code === 'broken' ? { phase: 'Refused', problem } : { phase: 'Standby' },
-      Restoring: { phase: 'Running', processingSince: this.#time },
-      Running: { hasCheckpointed: true },
-      Stopping: { phase: 'Stopped', processingUntil: this.#time },
-    };
-    Object.assign(report, next[report.phase]);
+  #effect(change) {
+    if (this.effectsLeft-- <= 0) throw new Mishap('killed');
+    this.check();
+    const result = change();
+    if (this.losesReply()) throw new Mishap('the reply was lost');
+    return result;
   }
 }
+
+class Mishap extends Error {}

@@ -41,7 +41,7 @@ export class JobRig {
   /** Gives a standby. `spec` is as in a manifest, and `options` are those of `totalsJob`, or `id` and `intercept`. */
   async launch(spec = {}, options = {}) {
     const merged = { ...SPEC, ...spec, checkpoint: { ...SPEC.checkpoint, ...spec.checkpoint } };
-    const { revision, upgrade } = release(merged, { storage: { url: this.store.url } });
+    const { revision, consent } = release(merged, { storage: { url: this.store.url } });
     const job = options.job ?? totalsJob(this.log, this.sink, options);
     const graphs = () => Promise.all(Array.from({ length: revision.parallelism }, () => job.build({})));
     const store = new FaultyStore(this.store);
@@ -52,7 +52,8 @@ export class JobRig {
       revision,
       id,
       reset: options.reset,
-      dropState: upgrade.dropState,
+      rollback: options.rollback,
+      ...consent,
       store,
       volume,
       clock: this.clock,

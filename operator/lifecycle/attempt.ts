@@ -1,41 +1,41 @@
-/** An attempt is a launch of the wanted revision as a standby. Whatever becomes of it, the running job is untouched. */
-import type { AttemptRecord } from '../../api/status.ts';
+/** An attempt is a launch as a standby. Whatever becomes of it there, the running job is untouched. */
+import type { AttemptRecord, DeploymentRecord } from '../../api/status.ts';
+import { wantedWorkers } from '../autoscale/wanted-workers.ts';
 import type { Draft } from './draft.ts';
-import type { Trouble } from './model.ts';
+import type { Trouble, Version } from './model.ts';
 import { isAtRest } from './phases.ts';
+import { isNew, needsLaunch, refusal } from './refusal.ts';
+import { failRollback, wasRolledBack } from './rollback.ts';
 
-export const STANDBY_DEADLINE_MS = 5 * 60_000;
+/** For when the spec does not say, because it is invalid. */
+const DEADLINE_MS = 5 * 60_000;
+export const RELAUNCH_PAUSE_MS = 5 * 60_000;
 
-function needsLaunch({ status, target }: Draft): boolean {
-  if (target.suspend || target.version === undefined) return false;
-  const { revision, fromSavepoint } = target.version;
-  // The ledger decides whether a value rewinds the job. One that has acted before costs a restart and no more.
-  const hasNewSavepoint = fromSavepoint !== undefined && fromSavepoint !== status.deployment?.fromSavepoint;
-  return status.deployment?.revision !== revision || hasNewSavepoint;
+export function resetIdOf(reset: string | undefined): string | undefined {
+  return reset && `reset:${reset}`;
 }
 
-/** Why the applied generation will not be launched, if it will not. */
-export function refusal(draft: Draft): Trouble | undefined {
-  const { status, target } = draft;
-  if (target.invalid) return target.invalid;
-  if (!needsLaunch(draft)) return undefined;
-  if (status.storageUrl && status.storageUrl !== target.version.storageUrl) {
-    const message = `spec.storage.url: the job's state is in ${status.storageUrl}, so a move to ${target.version.storageUrl} would leave it behind. Set that URL again, or delete the StreamJob and apply it anew`;
-    return { reason: 'StorageMoved', message, fatal: true };
-  }
-  return status.blocked && { reason: status.blocked.reason, message: status.blocked.message, fatal: true };
+function isWanted(draft: Draft, attempt: AttemptRecord): boolean {
+  const { suspend, version } = draft.target;
+  if (suspend) return false;
+  if (attempt.purpose === 'Apply') return attempt.request === version?.request;
+  // A spec that goes back to the last good revision asks for what the rollback is doing.
+  if (attempt.purpose === 'Rollback' && attempt.revision === version?.revision) return true;
+  return !needsLaunch(draft) || refusal(draft) !== undefined;
 }
 
 /** Forgets an attempt or a refusal that was about an earlier spec. */
 export function dropOutdated(draft: Draft): void {
   const { status, target } = draft;
-  const isWanted = (record: { revision: string; generation: number }): boolean =>
-    !target.suspend && record.generation === target.generation && record.revision === target.version?.revision;
-  if (status.blocked && !isWanted(status.blocked)) status.blocked = undefined;
+  const { blocked, attempt } = status;
+  if (blocked && target.version) {
+    // Trying a standby again is harmless, so any edit does that. A version that has run and failed needs a reason.
+    const isEdited = blocked.generation !== target.generation && !wasRolledBack(status);
+    if (target.suspend || isEdited || blocked.request !== target.version.request) status.blocked = undefined;
+  }
   // Once the old version has been told to stop, the checked standby is the surest way to keep the job running.
-  const isCommitted = status.deployment?.stop !== undefined && !target.suspend;
-  if (status.attempt && !isWanted(status.attempt) && !isCommitted) {
-    draft.note('AttemptReplaced', `Revision ${status.attempt.revision} gives way to a newer spec`);
+  if (attempt && !status.deployment?.stop && !isWanted(draft, attempt)) {
+    draft.note('AttemptReplaced', `Revision ${attempt.revision} gives way to a newer spec`);
     status.attempt = undefined;
   }
 }
@@ -48,27 +48,94 @@ function failureOf(draft: Draft, attempt: AttemptRecord): Trouble | undefined {
   const { deployment } = draft.status;
   if (!deployment || deployment.progress === 'Finished') return undefined;
   if (seen?.trouble?.fatal) return seen.trouble;
-  if (draft.msSince(attempt.since) < STANDBY_DEADLINE_MS) return undefined;
+  if (attempt.purpose === 'Rollback' || draft.msSince(attempt.since) < attempt.deadlineMs) return undefined;
+  // One that has been ready gets as long again, so that a report that comes late does not end a long restore.
+  if (attempt.standbySince && draft.msSince(attempt.standbySince) < 2 * attempt.deadlineMs) return undefined;
   const cause = (seen?.trouble ?? seen?.report?.problem)?.message ?? 'its pods did not answer';
-  const message = `The new version was not ready within ${STANDBY_DEADLINE_MS / 60_000} minutes: ${cause}`;
+  const message = `The new version was not ready within ${attempt.deadlineMs / 1000} s: ${cause}`;
   return { reason: 'DeadlineExceeded', message };
 }
 
 export function endFailedAttempt(draft: Draft): void {
-  const { status } = draft;
-  if (!status.attempt || status.deployment?.stop) return;
-  const failure = failureOf(draft, status.attempt);
+  const { status, target } = draft;
+  const { attempt, deployment } = status;
+  if (!attempt || attempt.waitingFor === 'HandOver') return;
+  const failure = failureOf(draft, attempt);
   if (!failure) return;
-  const { revision, generation } = status.attempt;
-  status.blocked = { revision, generation, reason: failure.reason, message: failure.message };
+  const { reason, message } = failure;
   status.attempt = undefined;
+  if (attempt.purpose === 'Rollback') {
+    failRollback(draft, attempt, failure);
+  } else if (attempt.purpose === 'Apply') {
+    status.blocked = { request: attempt.request, generation: target.generation, reason, message };
+  } else if (deployment) {
+    deployment.failedRelaunch = { cause: attempt.cause!, time: draft.time };
+    draft.warn(`${attempt.purpose}Failed`, `The job stays on its pods for now (${attempt.cause}): ${message}`);
+  }
+}
+
+type Intent = Omit<AttemptRecord, 'id' | 'since' | 'deadlineMs' | 'waitingFor'>;
+
+export function begin(draft: Draft, intent: Intent): void {
+  const deadlineMs = draft.target.version?.upgrade.deadline ?? DEADLINE_MS;
+  draft.status.attempt = { ...intent, id: draft.freshId, since: draft.time, deadlineMs, waitingFor: 'Pods' };
+}
+
+/** Without a record of what ran before, no revision counts as new. */
+function isStatelessUpgrade({ status: { applied, deployment, lastGood } }: Draft, version: Version): boolean {
+  const known = [applied?.revision, (deployment ?? lastGood)?.revision];
+  return version.upgrade.mode === 'stateless' && applied !== undefined && !known.includes(version.revision);
 }
 
 export function beginAttempt(draft: Draft): void {
   const { status, target } = draft;
-  if (!target.version || !needsLaunch(draft) || refusal(draft) || status.attempt || status.deployment?.stop) return;
-  const { revision, fromSavepoint } = target.version;
-  status.attempt = { id: draft.freshId, revision, fromSavepoint, generation: target.generation, since: draft.time };
+  const { version } = target;
+  if (!version || !needsLaunch(draft) || refusal(draft) || status.attempt || status.deployment?.stop) return;
+  const { revision, request, fromSavepoint, restartNonce, upgrade } = version;
+  const isReset = isNew(upgrade.reset, status.applied?.reset);
+  const isStateless = !isReset && isStatelessUpgrade(draft, version);
+  const startsAnew = isReset || isStateless || isNew(fromSavepoint, status.deployment?.fromSavepoint);
+  begin(draft, {
+    purpose: 'Apply',
+    revision,
+    request,
+    fromSavepoint,
+    parallelism: wantedWorkers(status, version),
+    applies: { revision, restartNonce, reset: upgrade.reset },
+    resetId: isStateless ? `stateless:${draft.freshId}` : resetIdOf(upgrade.reset),
+    fallback: startsAnew ? 'OtherState' : undefined,
+  });
   if (status.deployment) draft.note('UpgradeStarted', `Starting revision ${revision} as a standby`);
   else draft.note('Launching', `Starting revision ${revision}`);
+  if (isStateless)
+    draft.warn('StateReset', `Revision ${revision} will start with no state: spec.upgrade.mode is stateless`);
+  if (isReset && status.applied)
+    draft.warn('StateReset', `The job will start with no state, unless the reset "${upgrade.reset}" has acted before`);
+}
+
+function relaunchOf(
+  draft: Draft,
+  deployment: DeploymentRecord,
+): Pick<Intent, 'purpose' | 'parallelism' | 'cause'> | undefined {
+  const { version } = draft.target;
+  const seen = draft.seen(deployment);
+  if (seen?.mustMove && seen.report?.phase !== 'Superseded') {
+    return { purpose: 'Move', parallelism: deployment.parallelism, cause: seen.mustMove };
+  }
+  if (version?.revision !== deployment.revision || seen?.report?.phase !== 'Running') return undefined;
+  const parallelism = wantedWorkers(draft.status, version);
+  if (parallelism === deployment.parallelism) return undefined;
+  return { purpose: 'Rescale', parallelism, cause: `it needs ${parallelism} workers` };
+}
+
+/** Launches the running revision on other pods, or on another number of them. */
+export function beginRelaunch(draft: Draft): void {
+  const { deployment, attempt } = draft.status;
+  if (deployment?.progress !== 'Checkpointed' || deployment.stop || attempt || draft.target.suspend) return;
+  const relaunch = relaunchOf(draft, deployment);
+  const { id, revision, request, fromSavepoint, failedRelaunch: failed } = deployment;
+  if (!relaunch || (failed && failed.cause === relaunch.cause && draft.msSince(failed.time) < RELAUNCH_PAUSE_MS))
+    return;
+  begin(draft, { ...relaunch, copyOf: id, revision, request, fromSavepoint });
+  draft.note(`${relaunch.purpose}Started`, `Starting new pods for the job: ${relaunch.cause}`);
 }

@@ -1,26 +1,59 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { conditionOf } from '../../api/status.ts';
-import { STANDBY_DEADLINE_MS } from './attempt.ts';
+import { DIRECT_DEADLINE_MS } from './actions.ts';
+import { ROOM_DEADLINE_MS, SILENCE_DEADLINE_MS } from './catch-up.ts';
 import { decide } from './decide.ts';
 import { SILENT_STOP_DEADLINE_MS, STOP_DEADLINE_MS } from './hand-over.ts';
 
 const NOW = Date.parse('2030-01-01T00:00:00Z');
 const ago = (ms) => new Date(NOW - ms).toISOString();
 
+const STANDBY_DEADLINE_MS = 300_000;
+const PROBATION_MS = 300_000;
+const UPGRADE = { mode: 'savepoint', rollback: true, probation: PROBATION_MS, deadline: STANDBY_DEADLINE_MS };
+
 const want = (revision, more = {}) => ({
   generation: 2,
   suspend: false,
-  version: { revision, storageUrl: 's3://a', mode: 'savepoint', ...more.version },
+  version: {
+    revision,
+    request: revision,
+    parallelism: 1,
+    storageUrl: 's3://a',
+    upgrade: { ...UPGRADE, ...more.upgrade },
+    ...more.version,
+  },
   ...more.target,
 });
 const SUSPEND = want('v1', { target: { suspend: true } });
 const DRAIN = want('v1', { target: { suspend: true, drain: true } });
 const FROM_B = want('v1', { version: { fromSavepoint: 'b' } });
 
-const OLD = { id: 'old', revision: 'v1', since: ago(1e6), progress: 'Checkpointed' };
+const OLD = { id: 'old', revision: 'v1', parallelism: 1, purpose: 'Apply', since: ago(1e6), progress: 'Checkpointed' };
 const FROM_A = { ...OLD, fromSavepoint: 'a' };
-const NEW = { id: 'new', revision: 'v2', generation: 2, since: ago(0) };
+const NEW = {
+  id: 'new',
+  revision: 'v2',
+  request: 'v2',
+  parallelism: 1,
+  purpose: 'Apply',
+  since: ago(0),
+  deadlineMs: STANDBY_DEADLINE_MS,
+  waitingFor: 'Pods',
+};
+const FOLLOWER = { ...NEW, waitingFor: 'CatchUp', standbySince: ago(0) };
+const AUTHORISED = { ...NEW, waitingFor: 'HandOver' };
+const ON_PROBATION = {
+  deployment: { ...OLD, checkpointedAt: ago(0) },
+  lastGood: { id: 'good', revision: 'v0', parallelism: 1 },
+};
+const PROMOTED = { ...ON_PROBATION, deployment: { ...OLD, progress: 'Authorised' } };
+const ROLLING_BACK = {
+  ...ON_PROBATION,
+  attempt: { ...NEW, revision: 'v0', purpose: 'Rollback', fallback: 'NotRunning' },
+  blocked: { request: 'v1', generation: 1, reason: 'RolledBack', message: '' },
+};
 const stopping = (ms) => ({ ...OLD, stop: { requestId: 'request', since: ago(ms) } });
 
 function seen({ id, revision, since }, phase, more = {}) {
@@ -31,6 +64,14 @@ const problem = (reason) => ({ report: { problem: { reason, message: reason, tim
 const BAD_IMAGE = { trouble: { reason: 'ImagePullBackOff', message: 'no such tag', fatal: true } };
 const RUNNING = seen(OLD, 'Running');
 const STANDBY = seen(NEW, 'Standby');
+const BEHIND = seen(NEW, 'Standby', { report: { following: 'Restoring' } });
+const CAUGHT_UP = seen(NEW, 'Standby', { report: { following: 'CaughtUp' } });
+const NO_ROOM = seen(NEW, undefined, { trouble: { reason: 'Unschedulable', message: 'full', noRoom: true } });
+const DRAINING = seen(OLD, 'Running', { mustMove: 'its node is being drained' });
+function faulty(phase, occurrences) {
+  const fault = { reason: 'WorkerFailed', message: 'no luck', time: ago(0), occurrences };
+  return seen(OLD, phase, { report: { fault, problem: fault } });
+}
 
 /** Each expects the phase, the reason of Ready, and the actions. */
 const SITUATIONS = {
@@ -63,33 +104,167 @@ const SITUATIONS = {
     [RUNNING, seen(NEW, 'Starting')],
     'Upgrading Upgrading: ',
   ],
-  'a ready standby stops the old version': [
+  'a ready standby follows the old version': [
     want('v2'),
     { deployment: OLD, attempt: NEW },
     [RUNNING, STANDBY],
-    'Upgrading Upgrading: stop old',
+    'Upgrading Upgrading: follow new',
+  ],
+  'nothing stops while it is behind': [
+    want('v2'),
+    { deployment: OLD, attempt: FOLLOWER },
+    [RUNNING, BEHIND],
+    'Upgrading Upgrading: ',
+  ],
+  'nor for one report that is missed': [
+    want('v2'),
+    { deployment: OLD, attempt: FOLLOWER },
+    [seen(OLD), BEHIND],
+    'Upgrading Upgrading: ',
+  ],
+  'one that has caught up is authorised': [
+    want('v2'),
+    { deployment: OLD, attempt: FOLLOWER },
+    [RUNNING, CAUGHT_UP],
+    'Upgrading Upgrading: follow new fresh',
+  ],
+  'the operator steps in if nothing comes of that': [
+    want('v2'),
+    { deployment: stopping(DIRECT_DEADLINE_MS), attempt: AUTHORISED },
+    [RUNNING, CAUGHT_UP],
+    'Upgrading Upgrading: stop old request',
+  ],
+  'one that cannot catch up stops the old version first': [
+    want('v2'),
+    { deployment: OLD, attempt: { ...FOLLOWER, standbySince: ago(STANDBY_DEADLINE_MS) } },
+    [RUNNING, BEHIND],
+    'Upgrading Upgrading: stop old fresh',
+  ],
+  'a job that stays silent is not followed': [
+    want('v2'),
+    { deployment: OLD, attempt: { ...FOLLOWER, aloneSince: ago(SILENCE_DEADLINE_MS) } },
+    [seen(OLD), BEHIND],
+    'Upgrading Upgrading: ',
+  ],
+  'room is waited for': [
+    want('v2'),
+    { deployment: OLD, attempt: NEW },
+    [RUNNING, NO_ROOM],
+    'Upgrading Unschedulable: ',
+  ],
+  'and then made': [
+    want('v2'),
+    { deployment: OLD, attempt: { ...NEW, since: ago(ROOM_DEADLINE_MS) } },
+    [RUNNING, NO_ROOM],
+    'Upgrading Unschedulable: stop old fresh',
+  ],
+  'by removing the old pods at once': [
+    want('v2'),
+    { deployment: stopping(0), attempt: { ...AUTHORISED, fallback: 'NoRoom' } },
+    [seen(OLD, 'Stopped'), NO_ROOM],
+    'Upgrading Unschedulable: remove old',
+  ],
+  'a job that must move gets new pods': [
+    want('v1'),
+    { deployment: OLD },
+    [DRAINING],
+    'Upgrading Upgrading: deploy fresh',
+  ],
+  'but not again at once if they failed': [
+    want('v1'),
+    { deployment: { ...OLD, failedRelaunch: { cause: DRAINING.mustMove, time: ago(0) } } },
+    [DRAINING],
+    'Running Running: ',
+  ],
+  'a fault before the first checkpoint is rolled back': [
+    want('v1'),
+    PROMOTED,
+    [faulty('Restarting', 1)],
+    'RollingBack RolledBack: deploy fresh',
+  ],
+  'so is a version that never starts, whatever the spec says': [
+    want('v1', { upgrade: { rollback: false } }),
+    PROMOTED,
+    [seen(OLD, undefined, BAD_IMAGE)],
+    'RollingBack RolledBack: deploy fresh',
+  ],
+  'one fault on probation is not': [want('v1'), ON_PROBATION, [faulty('Restarting', 1)], 'Restarting WorkerFailed: '],
+  'but the second is': [want('v1'), ON_PROBATION, [faulty('Restarting', 2)], 'RollingBack RolledBack: deploy fresh'],
+  'and one that ends the job': [
+    want('v1'),
+    ON_PROBATION,
+    [faulty('Failed', 1)],
+    'RollingBack RolledBack: deploy fresh',
+  ],
+  'unless rollback is off': [
+    want('v1', { upgrade: { rollback: false } }),
+    ON_PROBATION,
+    [faulty('Restarting', 2)],
+    'Restarting WorkerFailed: ',
+  ],
+  'an outage is not rolled back': [
+    want('v1'),
+    PROMOTED,
+    [seen(OLD, 'Starting', problem('StorageUnreachable'))],
+    'Pending StorageUnreachable: ',
+  ],
+  'nor a killed worker': [
+    want('v1'),
+    ON_PROBATION,
+    [seen(OLD, 'Failed', problem('WorkerKilled'))],
+    'Failed WorkerKilled: ',
+  ],
+  'a rollback that is refused stops the job': [
+    want('v1'),
+    ROLLING_BACK,
+    [RUNNING, seen(NEW, 'Refused', problem('StateIncompatible'))],
+    'Failed RollbackFailed: stop old fresh, remove new',
+  ],
+  'a fix replaces a rollback': [
+    want('v3'),
+    ROLLING_BACK,
+    [RUNNING, seen(NEW, 'Starting')],
+    'Upgrading Upgrading: remove new, deploy fresh',
+  ],
+  'an edit to something else does not retry a rolled-back version': [
+    want('v2'),
+    { deployment: OLD, blocked: { request: 'v2', generation: 1, reason: 'RolledBack', message: '' } },
+    [RUNNING],
+    'Running RolledBack: ',
+  ],
+  'a new restartNonce retries a failed job': [
+    want('v1', { version: { restartNonce: '2' } }),
+    { deployment: OLD, applied: { revision: 'v1', restartNonce: '1' } },
+    [seen(OLD, 'Failed')],
+    'Upgrading Upgrading: deploy fresh',
+  ],
+  'removing it restarts nothing': [
+    want('v1'),
+    { deployment: OLD, applied: { revision: 'v1', restartNonce: '1' } },
+    [RUNNING],
+    'Running Running: ',
   ],
   'last-state takes over without a stop': [
-    want('v2', { version: { mode: 'last-state' } }),
+    want('v2', { upgrade: { mode: 'last-state' } }),
     { deployment: OLD, attempt: NEW },
-    [RUNNING, STANDBY],
+    [RUNNING, CAUGHT_UP],
     'Upgrading Upgrading: activate new',
   ],
   'a slow savepoint is waited for': [
     want('v2'),
-    { deployment: stopping(STOP_DEADLINE_MS - 1), attempt: NEW },
+    { deployment: stopping(STOP_DEADLINE_MS - 1), attempt: AUTHORISED },
     [seen(OLD, 'Stopping'), STANDBY],
     'Upgrading Upgrading: ',
   ],
   'a stuck savepoint is not': [
     want('v2'),
-    { deployment: stopping(STOP_DEADLINE_MS), attempt: NEW },
+    { deployment: stopping(STOP_DEADLINE_MS), attempt: AUTHORISED },
     [seen(OLD, 'Stopping'), STANDBY],
     'Upgrading Upgrading: activate new',
   ],
   'nor is a job that does not answer': [
     want('v2'),
-    { deployment: stopping(SILENT_STOP_DEADLINE_MS), attempt: NEW },
+    { deployment: stopping(SILENT_STOP_DEADLINE_MS), attempt: AUTHORISED },
     [seen(OLD), STANDBY],
     'Upgrading Upgrading: activate new',
   ],
@@ -131,13 +306,13 @@ const SITUATIONS = {
   ],
   'a blocked version is not tried again': [
     want('v2'),
-    { deployment: OLD, blocked: { revision: 'v2', generation: 2, reason: 'StateOrphaned', message: '' } },
+    { deployment: OLD, blocked: { request: 'v2', generation: 2, reason: 'StateOrphaned', message: '' } },
     [RUNNING],
     'Running StateOrphaned: ',
   ],
   'until the spec changes, if only by dropState': [
     want('v2'),
-    { deployment: OLD, blocked: { revision: 'v2', generation: 1, reason: 'StateOrphaned', message: '' } },
+    { deployment: OLD, blocked: { request: 'v2', generation: 1, reason: 'StateOrphaned', message: '' } },
     [RUNNING],
     'Upgrading Upgrading: deploy fresh',
   ],
@@ -191,7 +366,7 @@ const SITUATIONS = {
     [seen(OLD, 'Finished')],
     'Finished Finished: remove old',
   ],
-  'suspending stops first': [SUSPEND, { deployment: OLD }, [RUNNING], 'Running Suspending: stop old'],
+  'suspending stops first': [SUSPEND, { deployment: OLD }, [RUNNING], 'Running Suspending: stop old fresh'],
   'and then removes': [SUSPEND, { deployment: stopping(0) }, [seen(OLD, 'Stopped')], 'Suspended Suspended: remove old'],
   'resuming in the middle launches anew': [
     want('v1'),
@@ -231,7 +406,9 @@ for (const [name, [target, saved, deployments, expected]] of Object.entries(SITU
       { now: NOW, freshId: 'fresh' },
     );
     const ready = conditionOf(status, 'Ready');
-    const steps = actions.map(({ kind, deployment }) => `${kind} ${deployment}`).join(', ');
+    const steps = actions
+      .map(({ kind, deployment, requestId = '' }) => `${kind} ${deployment} ${requestId}`.trim())
+      .join(', ');
     assert.equal(`${status.phase} ${ready.reason}: ${steps}`, expected);
     assert.equal(ready.status === 'True', ['Running', 'Finished'].includes(ready.reason));
     assert.equal(ready.observedGeneration, target.generation);

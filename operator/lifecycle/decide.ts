@@ -1,24 +1,30 @@
 import type { Status } from '../../api/status.ts';
 import { choosePace, planActions } from './actions.ts';
-import { beginAttempt, dropOutdated, endFailedAttempt } from './attempt.ts';
+import { adopt } from './adoption.ts';
+import { beginAttempt, beginRelaunch, dropOutdated, endFailedAttempt } from './attempt.ts';
+import { awaitCatchUp } from './catch-up.ts';
 import { Draft } from './draft.ts';
 import { handOver } from './hand-over.ts';
 import type { Decision, Moment, Observed, Target } from './model.ts';
-import { adopt, recordProgress } from './progress.ts';
+import { recordProgress } from './progress.ts';
+import { superviseProbation } from './rollback.ts';
 import { summarise } from './summary.ts';
 
 /**
  * The whole lifecycle of a job, as a pure function. Every deployment begins as `status.attempt`, a standby.
- * When it is ready, `status.deployment` is told to stop, and then the attempt takes its place and is activated.
+ * When it has caught up, `status.deployment` is told to stop, and then the attempt takes its place and is activated.
  */
 export function decide(target: Target, previous: Status | undefined, observed: Observed, moment: Moment): Decision {
   const draft = new Draft(target, previous, observed, moment);
   if (!previous) adopt(draft);
   recordProgress(draft);
   dropOutdated(draft);
+  awaitCatchUp(draft);
   endFailedAttempt(draft);
   handOver(draft);
   beginAttempt(draft);
+  superviseProbation(draft);
+  beginRelaunch(draft);
   summarise(draft);
   return { status: draft.status, actions: planActions(draft), events: draft.events, pace: choosePace(draft) };
 }

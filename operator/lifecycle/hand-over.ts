@@ -2,6 +2,9 @@
 import type { AttemptRecord, DeploymentRecord } from '../../api/status.ts';
 import type { Draft } from './draft.ts';
 import { hasTakenOver, isAtRest } from './phases.ts';
+import { recordProgress } from './progress.ts';
+import { isNew } from './refusal.ts';
+import { noteLastGood, ROLLBACK_FAILED } from './rollback.ts';
 
 /** Past these the job goes on from its last checkpoint, which is as safe: the next activation fences the old one. */
 export const STOP_DEADLINE_MS = 60_000;
@@ -35,29 +38,46 @@ function recordStop(draft: Draft, deployment: DeploymentRecord): 'savepoint' | '
   return 'checkpoint';
 }
 
+function recordUpgrade(draft: Draft, attempt: AttemptRecord, old: DeploymentRecord): void {
+  const { purpose, fallback, revision, resetId } = attempt;
+  const restoredFrom = recordStop(draft, old);
+  const startsEmpty = resetId?.startsWith('stateless:') || isNew(attempt.applies?.reset, draft.status.applied?.reset);
+  draft.status.lastUpgrade = {
+    outcome: 'InProgress',
+    time: draft.time,
+    purpose,
+    fromDeployment: old.id,
+    fromRevision: old.revision,
+    toRevision: revision,
+    method: fallback ? 'StopThenStart' : 'RestoreAhead',
+    fallback,
+    restoredFrom: startsEmpty ? 'nothing' : restoredFrom,
+    stoppedAt: (isAtRest(draft.seen(old)) && draft.seen(old)?.report?.processingUntil) || draft.time,
+  };
+}
+
 function promote(draft: Draft, attempt: AttemptRecord): void {
   const { status } = draft;
-  const old = status.deployment;
-  if (old && old.progress !== 'Finished') {
-    status.lastUpgrade = {
-      outcome: 'InProgress',
-      time: draft.time,
-      fromDeployment: old.id,
-      fromRevision: old.revision,
-      toRevision: attempt.revision,
-      restoredFrom: recordStop(draft, old),
-      stoppedAt: (isAtRest(draft.seen(old)) && draft.seen(old)?.report?.processingUntil) || draft.time,
-    };
-  }
-  const { id, revision, fromSavepoint } = attempt;
-  status.deployment = { id, revision, fromSavepoint, since: draft.time, progress: 'Authorised' };
+  const old = status.deployment?.progress === 'Finished' ? undefined : status.deployment;
+  const { id, revision, parallelism, fromSavepoint, purpose, request, applies } = attempt;
+  if (old) recordUpgrade(draft, attempt, old);
+  if (old && purpose === 'Apply' && old.revision !== revision) noteLastGood(draft, old);
+  status.applied = applies ?? status.applied;
+  status.deployment = {
+    ...{ id, revision, parallelism, fromSavepoint, purpose, request },
+    since: draft.time,
+    progress: 'Authorised',
+    // Without a savepoint the old version may still be working, and it can until it is fenced.
+    predecessor: attempt.fallback === 'NoRoom' ? undefined : old?.id,
+  };
   status.attempt = undefined;
+  recordProgress(draft);
 }
 
 export function handOver(draft: Draft): void {
   const { status, target } = draft;
   const { deployment, attempt } = status;
-  const successor = attempt && (deployment?.stop || draft.seen(attempt)?.report?.phase === 'Standby') && attempt;
+  const successor = attempt?.waitingFor === 'HandOver' ? attempt : undefined;
   if (!deployment) {
     if (successor) promote(draft, successor);
     return;
@@ -68,15 +88,17 @@ export function handOver(draft: Draft): void {
     return;
   }
   const ended = hasStopEnded(draft, deployment);
-  const skipsSavepoint = !deployment.stop && target.version?.mode === 'last-state';
+  const skipsSavepoint = !deployment.stop && target.version?.upgrade.mode === 'last-state';
+  const halts = target.suspend || status.blocked?.reason === ROLLBACK_FAILED;
   // One that was stopped under a status since lost never runs again either.
   const isStopped = deployment.stop !== undefined || draft.seen(deployment)?.report?.phase === 'Stopped';
   if (successor && (ended || skipsSavepoint)) {
     promote(draft, successor);
-  } else if (ended && (target.suspend || isStopped)) {
+  } else if (ended && (halts || isStopped)) {
     recordStop(draft, deployment);
+    if (target.suspend) noteLastGood(draft, deployment);
     status.deployment = undefined;
-  } else if (successor || target.suspend) {
+  } else if (successor || halts) {
     deployment.stop ??= { requestId: draft.freshId, since: draft.time };
   }
 }

@@ -1,4 +1,5 @@
 import {
+  type FollowRequest,
   JOB_PATHS,
   type JobReport,
   type SavepointProgress,
@@ -10,11 +11,11 @@ const TIMEOUT_MS = 3000;
 
 /** Calls the HTTP API of one deployment. Each method throws if it gets no good answer in time. */
 export class JobClient {
-  readonly #url: string;
+  readonly url: string;
   readonly #token: string;
 
   constructor(url: string, token: string) {
-    this.#url = url;
+    this.url = url;
     this.#token = token;
   }
 
@@ -30,6 +31,10 @@ export class JobClient {
     await this.#call('POST', JOB_PATHS.activate, {});
   }
 
+  async follow(request: FollowRequest): Promise<void> {
+    await this.#call('POST', JOB_PATHS.follow, request);
+  }
+
   async stop(request: StopRequest): Promise<void> {
     await this.#call('POST', JOB_PATHS.stop, request);
   }
@@ -39,7 +44,7 @@ export class JobClient {
   }
 
   async #call(method: string, path: string, body?: object): Promise<string> {
-    const response = await fetch(this.#url + path, {
+    const response = await fetch(this.url + path, {
       method,
       headers: { authorization: `Bearer ${this.#token}`, 'content-type': 'application/json' },
       body: body && JSON.stringify(body),

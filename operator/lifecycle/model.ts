@@ -1,6 +1,6 @@
 /** What the lifecycle's decisions take and give. */
 import type { JobReport } from '../../api/job-control.ts';
-import type { Spec } from '../../api/spec.ts';
+import type { Policy } from '../../api/policy-spec.ts';
 import type { Status } from '../../api/status.ts';
 
 export interface Trouble {
@@ -8,14 +8,20 @@ export interface Trouble {
   message: string;
   /** Waiting will not cure it. */
   fatal?: boolean;
+  /** The cluster or the quota has no room for the pods, which the end of the old ones may make. */
+  noRoom?: boolean;
+  /** The pods keep crashing, as they do when the job is out of memory. */
+  crashing?: boolean;
   /** How often it has come in a row. Once, when absent. */
   occurrences?: number;
 }
 
-export interface Version {
+export interface Version extends Policy {
   revision: string;
+  /** A digest of all that a launch depends on. */
+  request: string;
+  parallelism: number;
   storageUrl: string;
-  mode: Spec['upgrade']['mode'];
   fromSavepoint?: string;
 }
 
@@ -39,6 +45,8 @@ export interface ObservedDeployment {
   report?: JobReport;
   /** What the platform sees wrong, such as an image that cannot be pulled. */
   trouble?: Trouble;
+  /** Why the same revision needs new pods, such as a node's drain or a rotated Secret. The new ones must not say it too. */
+  mustMove?: string;
 }
 
 export interface Observed {
@@ -56,7 +64,8 @@ export interface Moment {
 
 /** Each is safe to repeat. */
 export type Action =
-  | { kind: 'deploy'; deployment: string; revision: string }
+  | { kind: 'deploy'; deployment: string }
+  | { kind: 'follow'; deployment: string; predecessor: string; requestId?: string }
   | { kind: 'activate'; deployment: string }
   | { kind: 'stop'; deployment: string; requestId: string; drain?: boolean }
   | { kind: 'remove'; deployment: string }

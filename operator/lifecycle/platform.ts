@@ -7,7 +7,7 @@ export type Desired = Wish & ({ release: Release; invalid?: undefined } | { rele
 
 export interface PlacedDeployment extends Omit<ObservedDeployment, 'report'> {
   /** Absent until its coordinator has an address. */
-  client?: Pick<JobClient, 'report' | 'activate' | 'stop'>;
+  client?: Pick<JobClient, 'url' | 'report' | 'follow' | 'activate' | 'stop'>;
 }
 
 export interface Snapshot extends Observed {
@@ -17,8 +17,16 @@ export interface Snapshot extends Observed {
   deployments: PlacedDeployment[];
 }
 
+/** The releases that deployments were launched with, which outlast those for a move or a rollback. */
+export interface ReleaseShelf {
+  /** Keeps the release of a deployment, and gives up those of all others but the `spared`. */
+  put(deployment: string, release: Release, spared: string[]): Promise<void>;
+  get(deployment: string): Promise<Release | undefined>;
+}
+
 /** Where one job runs: as pods and claims, or as processes and folders. Every change is safe to repeat. */
 export interface Platform {
+  readonly shelf: ReleaseShelf;
   observe(): Promise<Snapshot>;
   /** Throws if the job has changed since `observe`. */
   saveStatus(status: Status): Promise<void>;
@@ -26,7 +34,7 @@ export interface Platform {
   record(event: JobEvent): void;
   /**
    * Creates whatever the deployment lacks. A deployment keeps its own copy of its release, so `release` is needed
-   * only the first time, and is absent once the spec has moved on.
+   * only the first time, and may be absent later.
    */
   deploy(deployment: string, release: Release | undefined): Promise<void>;
   remove(deployment: string): Promise<void>;
@@ -35,6 +43,9 @@ export interface Platform {
 
 /** Thrown by `deploy` when trying again cannot help. */
 export class LaunchRefused extends Error {}
+
+/** Thrown by `deploy` when a quota has no room for the pods. */
+export class NoRoom extends Error {}
 
 /** For `deploy`, when it has no copy of its own. */
 export function requireRelease(release: Release | undefined): Release {

@@ -4,25 +4,6 @@ import type { DeploymentRecord } from '../../api/status.ts';
 import type { Draft } from './draft.ts';
 import { hasGivenUp, hasTakenOver } from './phases.ts';
 
-/**
- * With the status lost, finds the deployment in charge: the newest that has taken over, or else the oldest.
- * A wrong guess costs a restart and no more, because the ledger decides who may write.
- */
-export function adopt(draft: Draft): void {
-  const byAge = draft.observed.deployments.toSorted((a, b) => a.createdAt.localeCompare(b.createdAt));
-  const found = byAge.findLast((seen) => hasTakenOver(seen) && seen.report?.phase !== 'Superseded') ?? byAge[0];
-  if (!found) return;
-  const { id, revision, report } = found;
-  draft.status.deployment = {
-    id,
-    revision,
-    fromSavepoint: report?.fromSavepoint,
-    since: draft.time,
-    progress: 'Authorised',
-  };
-  draft.note('Adopted', `Found deployment ${id}, of which the status had no record`);
-}
-
 function advance(draft: Draft, deployment: DeploymentRecord, report: JobReport): void {
   if (report.phase === 'Finished') {
     deployment.progress = 'Finished';
@@ -36,7 +17,9 @@ function advance(draft: Draft, deployment: DeploymentRecord, report: JobReport):
     const origin = savepoint ? `the savepoint ${savepoint}` : checkpointId ? `checkpoint ${checkpointId}` : 'the start';
     draft.note('Started', `Revision ${deployment.revision} is running from ${origin}`);
   }
-  if (report.hasCheckpointed) deployment.progress = 'Checkpointed';
+  if (!report.hasCheckpointed) return;
+  deployment.progress = 'Checkpointed';
+  deployment.checkpointedAt ??= draft.time;
 }
 
 function settleUpgrade(draft: Draft, deployment: DeploymentRecord, report: JobReport): void {
@@ -46,9 +29,15 @@ function settleUpgrade(draft: Draft, deployment: DeploymentRecord, report: JobRe
     upgrade.gapMs ??= Math.max(0, Date.parse(report.processingSince) - Date.parse(upgrade.stoppedAt));
   }
   if (report.hasCheckpointed) {
-    upgrade.outcome = 'Succeeded';
+    upgrade.outcome = deployment.purpose === 'Rollback' ? 'RolledBack' : 'Succeeded';
     const gap = upgrade.gapMs === undefined ? '' : `, with a gap of ${upgrade.gapMs} ms`;
-    draft.note('Upgraded', `Upgraded to revision ${deployment.revision}${gap}`);
+    const [reason, message] = {
+      Apply: ['Upgraded', `Upgraded to revision ${deployment.revision}`],
+      Move: ['Moved', 'Moved to new pods'],
+      Rescale: ['Rescaled', `Rescaled to ${deployment.parallelism} workers`],
+      Rollback: ['RolledBack', `Rolled back to revision ${deployment.revision}`],
+    }[deployment.purpose];
+    draft.note(reason!, message + gap);
   } else if (hasGivenUp(draft.seen(deployment))) {
     upgrade.outcome = 'Failed';
   }
@@ -68,8 +57,10 @@ export function recordProgress(draft: Draft): void {
   status.lastSavepoint = report.lastSavepoint ?? status.lastSavepoint;
   status.lastRestore = report.lastRestore ?? status.lastRestore;
   if (report.hasCheckpointed && deployment.revision === target.version?.revision) {
+    if (status.applied) status.applied.revision = deployment.revision;
     status.storageUrl ??= target.version.storageUrl;
   }
+  if (hasTakenOver(draft.seen(deployment))) deployment.predecessor = undefined;
   advance(draft, deployment, report);
   settleUpgrade(draft, deployment, report);
 }

@@ -4,7 +4,7 @@ import { conditionOf } from '../../api/status.ts';
 import { FakePlatform } from '../../test/fake-platform.ts';
 
 /** More than any transition takes. */
-const STEPS = Array.from({ length: 14 }, (_, step) => step + 1);
+const STEPS = Array.from({ length: 18 }, (_, step) => step + 1);
 
 async function runningJob() {
   const platform = new FakePlatform();
@@ -44,7 +44,7 @@ for (const [code, cause] of [
     const platform = await runningJob();
     platform.apply(code);
     await platform.run();
-    assert.deepEqual([platform.running, platform.savepoints, platform.status.phase], [['v1'], 0, 'Running']);
+    assert.deepEqual([platform.running, platform.ledger.savepoints, platform.status.phase], [['v1'], 0, 'Running']);
     assert.equal(conditionOf(platform.status, 'UpgradeBlocked').status, 'True');
     assert.match(conditionOf(platform.status, 'Ready').message, cause);
     assert.equal(platform.events.filter((reason) => reason === 'UpgradeBlocked').length, 1);
@@ -67,7 +67,11 @@ test('an operator killed after any step starts each version once, from one savep
       if (spec) assert.deepEqual([platform.status.phase, platform.deployments.size], ['Suspended', 0]);
       else assertReady(platform, code);
     }
-    assert.deepEqual([platform.activations, platform.savepoints], [['v1', 'v2', 'v3'], 2], `killed after ${step}`);
+    assert.deepEqual(
+      [platform.ledger.activations, platform.ledger.savepoints],
+      [['v1', 'v2', 'v3'], 2],
+      `killed after ${step}`,
+    );
   }
 });
 
@@ -79,7 +83,11 @@ test('a status lost at any point of an upgrade does not derail it', async () => 
     platform.status = undefined;
     await platform.run();
     assertReady(platform, 'v2');
-    assert.deepEqual([platform.activations, platform.savepoints], [['v1', 'v2'], 1], `lost after ${step}`);
+    assert.deepEqual(
+      [platform.ledger.activations, platform.ledger.savepoints],
+      [['v1', 'v2'], 1],
+      `lost after ${step}`,
+    );
   }
 });
 

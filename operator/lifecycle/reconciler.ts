@@ -4,8 +4,16 @@ import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../../api/errors.ts';
 import { type Status, statusSchema } from '../../api/status.ts';
 import { decide } from './decide.ts';
+import { releaseFor, requestOf } from './launch-release.ts';
 import type { Action, Moment, ObservedDeployment, Pace, Target } from './model.ts';
-import { type Desired, LaunchRefused, type PlacedDeployment, type Platform, type Snapshot } from './platform.ts';
+import {
+  type Desired,
+  LaunchRefused,
+  NoRoom,
+  type PlacedDeployment,
+  type Platform,
+  type Snapshot,
+} from './platform.ts';
 
 export interface PassResult {
   status: Status;
@@ -20,8 +28,12 @@ function currentMoment(): Moment {
 
 function targetOf({ release, invalid, ...wish }: Desired): Target {
   if (!release) return { ...wish, invalid };
-  const { id, storage, fromSavepoint } = release.revision;
-  return { ...wish, version: { revision: id, storageUrl: storage.url, mode: release.upgrade.mode, fromSavepoint } };
+  const { id: revision, storage, parallelism, fromSavepoint } = release.revision;
+  const request = requestOf(release);
+  return {
+    ...wish,
+    version: { ...release.policy, revision, request, storageUrl: storage.url, parallelism, fromSavepoint },
+  };
 }
 
 async function withReport({ client, ...deployment }: PlacedDeployment): Promise<ObservedDeployment> {
@@ -55,7 +67,7 @@ export class Reconciler {
     for (const event of decision.events) this.#platform.record(event);
 
     this.#unlaunched = [];
-    const outcomes = await Promise.allSettled(decision.actions.map((action) => this.#act(action, snapshot)));
+    const outcomes = await Promise.allSettled(decision.actions.map((action) => this.#act(action, snapshot, status)));
     const errors = outcomes.filter((outcome) => outcome.status === 'rejected').map(({ reason }) => reason);
     return { status, pace: decision.pace, errors };
   }
@@ -69,12 +81,18 @@ export class Reconciler {
     return [...byId.values()];
   }
 
-  async #act(action: Action, { deployments, desired }: Snapshot): Promise<void> {
+  async #act(action: Action, snapshot: Snapshot, status: Status): Promise<void> {
     if (action.kind === 'freeVolume') return this.#platform.freeVolume(action.volume);
-    const client = deployments.find(({ id }) => id === action.deployment)?.client;
+    const clientOf = (deployment: string): PlacedDeployment['client'] =>
+      snapshot.deployments.find(({ id }) => id === deployment)?.client;
+    const client = clientOf(action.deployment);
     switch (action.kind) {
       case 'deploy':
-        return this.#deploy(action.deployment, action.revision, desired);
+        return this.#deploy(action.deployment, snapshot, status);
+      case 'follow': {
+        const predecessor = clientOf(action.predecessor)?.url;
+        return predecessor ? client?.follow({ predecessor, requestId: action.requestId }) : undefined;
+      }
       case 'activate':
         return client?.activate();
       case 'stop':
@@ -84,11 +102,17 @@ export class Reconciler {
     }
   }
 
-  async #deploy(id: string, revision: string, { release }: Desired): Promise<void> {
+  async #deploy(id: string, { desired }: Snapshot, status: Status): Promise<void> {
     try {
-      await this.#platform.deploy(id, release?.revision.id === revision ? release : undefined);
+      await this.#platform.deploy(id, await releaseFor(id, status, desired.release, this.#platform.shelf));
     } catch (error) {
-      const trouble = { reason: 'LaunchFailed', message: messageOf(error), fatal: error instanceof LaunchRefused };
+      const { revision } = status.attempt?.id === id ? status.attempt : status.deployment!;
+      const trouble = {
+        reason: 'LaunchFailed',
+        message: messageOf(error),
+        fatal: error instanceof LaunchRefused,
+        noRoom: error instanceof NoRoom,
+      };
       this.#unlaunched.push({ id, revision, createdAt: new Date().toISOString(), complete: false, trouble });
       throw error;
     }

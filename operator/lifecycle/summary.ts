@@ -1,9 +1,10 @@
 /** Derives the phase, the problem and the conditions, which no decision depends on. */
-import { type Condition, conditionOf, type Phase, type Status } from '../../api/status.ts';
-import { refusal } from './attempt.ts';
+import { type AttemptRecord, type Condition, conditionOf, type Phase, type Status } from '../../api/status.ts';
 import type { Draft } from './draft.ts';
 import type { ObservedDeployment, Trouble } from './model.ts';
 import { hasGivenUp } from './phases.ts';
+import { refusal } from './refusal.ts';
+import { ROLLBACK_FAILED, wasRolledBack } from './rollback.ts';
 
 type Verdict = Pick<Condition, 'reason' | 'message'>;
 
@@ -16,9 +17,17 @@ const UNREADY: Record<Exclude<Phase, 'Finished'>, Verdict> = {
   Pending: { reason: 'Starting', message: 'The job is starting' },
   Running: { reason: 'AwaitingCheckpoint', message: 'This version has not completed a checkpoint yet' },
   Upgrading: { reason: 'Upgrading', message: 'A new version is taking over' },
+  RollingBack: { reason: 'RollingBack', message: 'The last good version is taking over again' },
   Restarting: { reason: 'Restarting', message: 'The job is restarting' },
   Suspended: { reason: 'Suspended', message: 'The job is suspended' },
   Failed: { reason: 'Failed', message: 'The job has failed' },
+};
+
+const WAITS: Record<AttemptRecord['waitingFor'], string> = {
+  Pods: 'New pods are starting beside the old ones',
+  Room: 'New pods are waiting for room beside the old ones',
+  CatchUp: 'New pods are restoring the state and catching up',
+  HandOver: 'The old pods are stopping, for the new ones to take over',
 };
 
 function phaseOf(draft: Draft, refused: Trouble | undefined): Phase {
@@ -27,11 +36,12 @@ function phaseOf(draft: Draft, refused: Trouble | undefined): Phase {
     if (draft.target.suspend) return 'Suspended';
     return refused?.fatal ? 'Failed' : 'Pending';
   }
-  if (attempt) return 'Upgrading';
+  if (attempt) return attempt.purpose === 'Rollback' ? 'RollingBack' : 'Upgrading';
   if (deployment.progress === 'Finished') return 'Finished';
   const seen = draft.seen(deployment);
   const phase = seen?.report?.phase;
-  if (hasGivenUp(seen)) return 'Failed';
+  if (hasGivenUp(seen) || draft.status.blocked?.reason === ROLLBACK_FAILED) return 'Failed';
+  if (deployment.purpose === 'Rollback' && !deployment.checkpointedAt) return 'RollingBack';
   if (phase === 'Running' || phase === 'Stopping') return 'Running';
   if (phase === 'Restarting' || deployment.progress !== 'Authorised') return 'Restarting';
   return lastUpgrade?.outcome === 'InProgress' ? 'Upgrading' : 'Pending';
@@ -60,7 +70,7 @@ function recordRefusal(draft: Draft, refused: Trouble): void {
   const before = conditionOf(status, 'UpgradeBlocked');
   if (before?.message === refused.message && before.observedGeneration === target.generation) return;
   draft.warn('UpgradeBlocked', refused.message);
-  if (!status.deployment) return;
+  if (!status.deployment || wasRolledBack(status) || status.lastUpgrade?.outcome === 'InProgress') return;
   status.lastUpgrade = {
     outcome: 'Blocked',
     time: draft.time,
@@ -71,10 +81,11 @@ function recordRefusal(draft: Draft, refused: Trouble): void {
 }
 
 function whyUnready({ status, target }: Draft): Verdict | undefined {
-  const { phase, deployment, problem } = status;
+  const { phase, deployment, attempt, problem } = status;
   if (target.suspend && deployment && phase !== 'Finished')
     return { reason: 'Suspending', message: 'The job is stopping with a savepoint' };
-  if (deployment?.stop && !status.attempt) return UNREADY.Restarting;
+  if (deployment?.stop && !attempt) return UNREADY.Restarting;
+  if (deployment && attempt && !problem) return { reason: phase, message: WAITS[attempt.waitingFor] };
   if (phase === 'Finished' || (phase === 'Running' && deployment?.progress === 'Checkpointed')) return undefined;
   return problem ?? UNREADY[phase];
 }
@@ -102,6 +113,7 @@ export function summarise(draft: Draft): void {
   if (phase === 'Suspended' && status.phase !== phase) draft.note(phase, UNREADY.Suspended.message);
   status.phase = phase;
   if (!status.deployment || phase === 'Finished') status.workers = undefined;
+  status.parallelism = phase === 'Finished' ? 0 : (status.deployment?.parallelism ?? 0);
   recordProblem(draft);
   if (refused) recordRefusal(draft, refused);
 

@@ -112,7 +112,12 @@ export class LocalDeployment {
     this.#client = undefined;
     this.#notBefore = Date.now() + RESPAWN_DELAY_MS * Math.min(this.#crashes, 20);
     const occurrences = crashed ? this.#crashes : 1;
-    this.#trouble = { reason: 'SupervisorExited', message: `The job's supervisor ${cause}`, occurrences };
+    this.#trouble = {
+      reason: 'SupervisorExited',
+      message: `The job's supervisor ${cause}`,
+      occurrences,
+      crashing: occurrences > 1,
+    };
     this.#settings.onChange();
   }
 
@@ -127,7 +132,7 @@ export class LocalDeployment {
   }
 
   #assignment(): PodAssignment {
-    const { revision, pods, upgrade } = this.#release;
+    const { revision, pods, consent } = this.#release;
     const memory = pods.resources.limits?.memory;
     return {
       deployment: this.#id,
@@ -136,7 +141,7 @@ export class LocalDeployment {
       workerMemoryBytes: memory === undefined ? undefined : parseSize(memory),
       volume: this.#settings.directory.volume,
       listen: { host: HOST, port: 0 },
-      dropState: upgrade.dropState,
+      ...consent,
       allowNonRestoredState: this.#settings.allowNonRestoredState,
       operatorLogsProblems: true,
     };

@@ -6,6 +6,7 @@ import type { JobClient } from '../lifecycle/job-client.ts';
 import type { JobEvent, Trouble } from '../lifecycle/model.ts';
 import { type Desired, type Platform, requireRelease, type Snapshot } from '../lifecycle/platform.ts';
 import { LocalDeployment, type ProcessSettings } from './local-deployment.ts';
+import { MemoryShelf } from './memory-shelf.ts';
 
 /** A job as it has been read from its files. */
 export interface LocalJob {
@@ -20,7 +21,10 @@ export interface LocalSettings extends ProcessSettings {
 }
 
 export class LocalPlatform implements Platform {
+  readonly shelf = new MemoryShelf();
   readonly #settings: LocalSettings;
+  /** Also of earlier versions, which a rollback may bring back. */
+  readonly #secrets: Record<string, string>;
   readonly #deployments = new Map<string, LocalDeployment>();
   readonly #removals = new Set<Promise<void>>();
   #job: LocalJob;
@@ -33,9 +37,10 @@ export class LocalPlatform implements Platform {
   constructor(settings: LocalSettings, job: LocalJob, earlier: Status | undefined) {
     this.#settings = settings;
     this.#job = job;
+    this.#secrets = { ...job.secrets };
     this.#generation = (earlier?.observedGeneration ?? 0) + 1;
     if (earlier) {
-      const { observedGeneration, lastCheckpoint, lastSavepoint, storageUrl } = earlier;
+      const { observedGeneration, lastCheckpoint, lastSavepoint, storageUrl, applied } = earlier;
       this.#status = {
         phase: 'Pending',
         conditions: [],
@@ -44,6 +49,7 @@ export class LocalPlatform implements Platform {
         lastCheckpoint,
         lastSavepoint,
         storageUrl,
+        applied,
       };
     }
   }
@@ -59,6 +65,7 @@ export class LocalPlatform implements Platform {
     const wasBlocked = this.#invalid !== undefined || this.#status?.blocked !== undefined;
     if (wasBlocked || identity(job) !== identity(this.#job)) this.#generation += 1;
     this.#job = job;
+    Object.assign(this.#secrets, job.secrets);
     this.#invalid = undefined;
   }
 
@@ -95,7 +102,8 @@ export class LocalPlatform implements Platform {
 
   async deploy(id: string, release: Release | undefined): Promise<void> {
     const deployment =
-      this.#deployments.get(id) ?? new LocalDeployment(id, requireRelease(release), this.#job.secrets, this.#settings);
+      this.#deployments.get(id) ??
+      new LocalDeployment(id, requireRelease(release), { ...this.#secrets }, this.#settings);
     this.#deployments.set(id, deployment);
     await deployment.start();
   }

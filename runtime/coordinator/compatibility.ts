@@ -5,7 +5,7 @@ import { type JobDescription, JobFailure } from '../worker/protocol.ts';
 
 export const INCOMPATIBLE = 'StateIncompatible';
 
-export type Consent = Pick<PodAssignment, 'dropState' | 'allowNonRestoredState'>;
+export type Consent = Pick<PodAssignment, 'dropState' | 'allowNonRestoredState' | 'rollback'>;
 
 interface Loss {
   uid: string;
@@ -38,7 +38,7 @@ export function checkCompatibility(
     );
   }
   const isAllowed = ({ uid, isOrphan }: Loss): boolean =>
-    consent.dropState.includes(uid) || (isOrphan && consent.allowNonRestoredState === true);
+    consent.dropState.includes(uid) || (isOrphan && (consent.allowNonRestoredState || consent.rollback) === true);
   const losses = checkpoint ? lossesOf(checkpoint, description).filter((loss) => !isAllowed(loss)) : [];
   if (losses.length > 0) {
     const uids = JSON.stringify([...new Set(losses.map(({ uid }) => uid))]);
@@ -48,7 +48,20 @@ export function checkCompatibility(
       `to give that state up, set spec.upgrade.dropState: ${uids}${flag}`,
     );
   }
+  if (consent.rollback && checkpoint) conflicts.push(...gapsIn(checkpoint, description));
   if (conflicts.length > 0) throw new JobFailure({ reason: INCOMPATIBLE, message: [...new Set(conflicts)].join('; ') });
+}
+
+/** An older version that began anew where a newer one has dropped its state would repeat or falsify output. */
+function gapsIn({ sources, catalog }: Checkpoint, description: JobDescription): string[] {
+  return [
+    ...description.sources
+      .filter(({ uid, kind }) => !sources.some((stored) => stored.uid === uid && stored.kind === kind))
+      .map(({ uid }) => `the positions of the source "${uid}" have been dropped`),
+    ...description.states
+      .filter((state) => !catalog.states.some((stored) => sameState(state, stored)))
+      .map(({ uid, name }) => `the state "${name}" of step "${uid}" has been dropped`),
+  ];
 }
 
 function lossesOf(checkpoint: Checkpoint, description: JobDescription): Loss[] {

@@ -39,7 +39,7 @@ export class Coordinator {
   readonly status: JobStatus;
   pool: WorkerPool;
   private readonly revision: Revision;
-  private readonly deployment: string;
+  private readonly launch: Launch;
   private readonly store: ObjectStore;
   private readonly log: Reporter;
   private readonly ledger: Ledger;
@@ -55,7 +55,7 @@ export class Coordinator {
   constructor(revision: Revision, launch: Launch, store: ObjectStore, log: Reporter) {
     const ledger = new Ledger(store);
     this.revision = revision;
-    this.deployment = launch.deployment;
+    this.launch = launch;
     this.store = store;
     this.log = log;
     this.clock = launch.clock;
@@ -124,7 +124,7 @@ export class Coordinator {
 
   report(): JobReport {
     const following = this.status.phase === 'Standby' ? this.follower.state : undefined;
-    return { ...reportOf(this.deployment, this.tenure, this.surroundings), following };
+    return { ...reportOf(this.launch, this.tenure, this.surroundings), following };
   }
 
   /** Resolves when the deployment has nothing more to do. */

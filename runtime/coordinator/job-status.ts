@@ -2,10 +2,14 @@ import type { DeploymentPhase, JobReport, Problem, RestoreReport } from '../../a
 import type { Logger } from '../sdk/connector.ts';
 import type { Failure } from '../worker/protocol.ts';
 
+/** The reasons that another version of the job might not have failed for. */
+const OWN_FAULTS = ['WorkerFailed', 'WorkerUnresponsive', 'CodeInvalid'];
+
 /** What a deployment knows of itself beyond the ledger. */
 export class JobStatus {
   phase: DeploymentPhase = 'Starting';
   problem: Problem | undefined;
+  fault: Problem | undefined;
   nextAttempt: string | undefined;
   alreadyFinished = false;
   lastRestore: RestoreReport | undefined;
@@ -31,6 +35,8 @@ export class JobStatus {
     const occurrences = this.unresolved?.message === message ? this.unresolved.occurrences + 1 : 1;
     this.problem = { reason, message, occurrences, time: new Date().toISOString() };
     this.unresolved = this.problem;
+    if (this.phase === 'Starting' || this.phase === 'Standby' || !OWN_FAULTS.includes(reason)) return;
+    this.fault = { ...this.problem, occurrences: (this.fault?.occurrences ?? 0) + 1 };
   }
 
   /** For one that the job runs on with, and that therefore never counts as a repeat. */

@@ -1,11 +1,11 @@
 import type { JobReport, SavepointProgress, SavepointReport } from '../../api/job-control.ts';
 import type { JobRecord } from '../checkpoint/ledger.ts';
-import type { EpochSurroundings } from './surroundings.ts';
+import type { EpochSurroundings, Launch } from './surroundings.ts';
 import type { Tenure } from './tenure.ts';
 
 /** What a deployment tells its operator. */
 export function reportOf(
-  deployment: string,
+  { deployment, reset }: Launch,
   tenure: Tenure,
   { revision, ledger: { job }, status, pool, savepoints: { all: savepoints } }: EpochSurroundings,
 ): JobReport {
@@ -15,9 +15,12 @@ export function reportOf(
   return {
     deployment,
     revision: revision.id,
+    parallelism: revision.parallelism,
     fromSavepoint: revision.fromSavepoint,
+    reset,
     phase,
     problem,
+    fault: status.fault,
     restarts: tenure.restarts,
     nextAttempt,
     hasCheckpointed: alreadyFinished || (tenure.isNamed && job!.hasCheckpointed),

@@ -71,10 +71,19 @@ export class RestorePoints {
       return this.rewind(dueSavepoint, firstKeyGroups, check);
     }
     const checkpoint = await this.newest();
+    if (launch.rollback && checkpoint?.parts.length === 0 && !ledger.job!.uncommitted) return this.undoReset(check);
     // The first checkpoint fixes them, since no state exists before it.
     const keyGroups = checkpoint ? ledger.job!.keyGroups : firstKeyGroups;
     check(keyGroups, checkpoint);
     return { checkpoint, claim: { keyGroups, rewinds: this.marksAfterClaim } };
+  }
+
+  /** The version that was to start empty has completed no checkpoint, so the state from before it is still there. */
+  private async undoReset(check: (keyGroups: number, checkpoint: Checkpoint) => void): Promise<RestorePoint> {
+    const checkpoints = this.ledger.job!.checkpoints.slice(0, -1);
+    const checkpoint = { ...(await readCheckpoint(this.store, checkpoints.at(-1)!.key)), transactions: [] };
+    check(checkpoint.keyGroups, checkpoint);
+    return { checkpoint, claim: { keyGroups: checkpoint.keyGroups, checkpoints } };
   }
 
   private get marksAfterClaim(): string[] {

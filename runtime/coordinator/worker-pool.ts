@@ -71,7 +71,7 @@ export class WorkerPool {
 
   add(index: number, link: WorkerLink): void {
     if (this.members[index] !== undefined)
-      this.fail({ reason: 'WorkerFailed', message: `worker ${index} was replaced` });
+      this.fail({ reason: 'WorkerLost', message: `worker ${index} was replaced` });
     if (this.signal.aborted) {
       link.close();
       return;

@@ -12,6 +12,12 @@ const REASONS: Record<string, string> = {
   StoredDataError: 'StoredStateUnusable',
 };
 
+/** A broker, or a service that the job calls, does not answer. */
+function isOutage({ name, code, retriable }: Error & { code?: unknown; retriable?: boolean }): boolean {
+  const isNetwork = /^E(CONN|HOSTUNREACH|NETUNREACH|TIMEDOUT|PIPE|AI_AGAIN)/.test(String(code));
+  return isNetwork || retriable === true || name === 'TimeoutError';
+}
+
 /** All that a process says about itself passes through here, which is what keeps secrets out of logs and status. */
 export class Reporter implements Logger {
   private readonly origin: string;
@@ -34,8 +40,10 @@ export class Reporter implements Logger {
     if (error instanceof JobFailure) return { reason: error.reason, message: error.message };
     const causes: Error[] = [];
     for (let cause = error; cause instanceof Error && causes.length < 10; cause = cause.cause) causes.push(cause);
-    const reason = causes.map(({ name }) => REASONS[name]).findLast(Boolean);
-    const frame = reason === undefined ? userFrame(causes.at(-1)) : undefined;
+    const known = causes.map(({ name }) => REASONS[name]).findLast(Boolean);
+    const reason =
+      known ?? (fallbackReason === 'WorkerFailed' && causes.some(isOutage) ? 'ServiceUnreachable' : undefined);
+    const frame = known === undefined ? userFrame(causes.at(-1)) : undefined;
     const message = this.redact(`${messageOf(error)}${frame ? ` (at ${frame})` : ''}`).slice(0, LONGEST_MESSAGE);
     return { reason: reason ?? fallbackReason, message };
   }

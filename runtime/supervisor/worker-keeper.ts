@@ -63,7 +63,12 @@ export class WorkerKeeper {
       child.on('exit', (code, signal) => resolve(describeExit(code, signal)));
       child.on('error', (error) => resolve(`could not run: ${error.message}`));
     });
-    void exited.then((how) => reportLost({ reason: 'WorkerFailed', message: `worker ${this.index} ${how}` }));
+    void exited.then((how) =>
+      reportLost({
+        reason: child.signalCode === 'SIGKILL' ? 'WorkerKilled' : 'WorkerFailed',
+        message: `worker ${this.index} ${how}`,
+      }),
+    );
     child.on('message', (message) => socket.send(JSON.stringify(message)));
     socket.on('message', (data) => {
       const message = JSON.parse(String(data)) as Tidy | object;

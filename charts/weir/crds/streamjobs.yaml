@@ -19,6 +19,9 @@ spec:
       storage: true
       subresources:
         status: {}
+        scale:
+          specReplicasPath: .spec.parallelism
+          statusReplicasPath: .status.parallelism
       additionalPrinterColumns:
         - name: Phase
           type: string
@@ -31,7 +34,7 @@ spec:
           jsonPath: .status.conditions[?(@.type=="Ready")].reason
         - name: Workers
           type: integer
-          jsonPath: .spec.parallelism
+          jsonPath: .status.parallelism
         - name: Restarts
           type: integer
           jsonPath: .status.restarts
@@ -112,10 +115,16 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                 parallelism:
                   default: 1
-                  description: The number of workers, one to a pod.
+                  description: The number of workers.
                   type: integer
                   minimum: 1
                   maximum: 32768
+                workersPerPod:
+                  default: 1
+                  description: How many workers share a pod, with its volume and its resources.
+                  type: integer
+                  minimum: 1
+                  maximum: 256
                 maxParallelism:
                   description: The number of key groups, which bounds parallelism. The job's first start fixes it.
                   type: integer
@@ -469,22 +478,59 @@ spec:
                           pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                           description: The Secret's name.
                 upgrade:
-                  description: How a new version takes over. An edit here restarts nothing.
+                  description: How a new version takes over. Only a new reset restarts anything.
                   type: object
                   properties:
                     mode:
                       default: savepoint
-                      description: Stop the old version with a savepoint, or take over from its last checkpoint. Both keep all state.
+                      description: Stop the old version with a savepoint, or take over from its last checkpoint. Both keep all state. With stateless, each new revision starts empty.
                       type: string
                       enum:
                         - savepoint
                         - last-state
+                        - stateless
                     dropState:
                       description: Uids whose stored state a new version may leave behind.
                       type: array
                       items:
                         type: string
                         minLength: 1
+                    reset:
+                      description: A new value starts the job again with no state. Each value acts once.
+                      title: text or number
+                      x-kubernetes-int-or-string: true
+                      anyOf:
+                        - type: integer
+                        - type: string
+                    rollback:
+                      default: true
+                      description: Whether a new version that fails gives way to the last good one.
+                      type: boolean
+                    probation:
+                      description: How long after its first checkpoint a new version can still be rolled back.
+                      default: 5min
+                      title: duration
+                      pattern: (?i)^ *(p[0-9dthms.]+ *|([0-9]+(\.[0-9]+)? *(ns|nano|nanos|nanosecond|nanoseconds|µs|us|micro|micros|microsecond|microseconds|ms|milli|millis|millisecond|milliseconds|s|sec|secs|second|seconds|m|min|mins|minute|minutes|h|hr|hour|hours|d|day|days)? *)+)$
+                      x-kubernetes-int-or-string: true
+                      anyOf:
+                        - type: integer
+                        - type: string
+                    deadline:
+                      description: How long new pods have to get ready, and then again to catch up with the running ones.
+                      default: 5min
+                      title: duration
+                      pattern: (?i)^ *(p[0-9dthms.]+ *|([0-9]+(\.[0-9]+)? *(ns|nano|nanos|nanosecond|nanoseconds|µs|us|micro|micros|microsecond|microseconds|ms|milli|millis|millisecond|milliseconds|s|sec|secs|second|seconds|m|min|mins|minute|minutes|h|hr|hour|hours|d|day|days)? *)+)$
+                      x-kubernetes-int-or-string: true
+                      anyOf:
+                        - type: integer
+                        - type: string
+                restartNonce:
+                  description: A new value launches the job again with its state, also if it has failed or was rolled back.
+                  title: text or number
+                  x-kubernetes-int-or-string: true
+                  anyOf:
+                    - type: integer
+                    - type: string
                 fromSavepoint:
                   description: A savepoint to start from, in place of any state that the job has. Each value acts once.
                   type: string
@@ -557,6 +603,7 @@ spec:
                     - Pending
                     - Running
                     - Upgrading
+                    - RollingBack
                     - Restarting
                     - Suspended
                     - Finished
@@ -705,28 +752,52 @@ spec:
                         - InProgress
                         - Succeeded
                         - Blocked
+                        - RolledBack
                         - Failed
                     time:
                       type: string
                       format: date-time
                       title: time
+                    purpose:
+                      type: string
+                      enum:
+                        - Apply
+                        - Move
+                        - Rescale
+                        - Rollback
                     fromDeployment:
                       type: string
                     fromRevision:
                       type: string
                     toRevision:
                       type: string
+                    method:
+                      type: string
+                      enum:
+                        - RestoreAhead
+                        - StopThenStart
+                    fallback:
+                      type: string
+                      enum:
+                        - NoRoom
+                        - CatchUpDeadline
+                        - NotRunning
+                        - OtherState
                     restoredFrom:
                       type: string
                       enum:
                         - savepoint
                         - checkpoint
+                        - nothing
                     stoppedAt:
                       type: string
                       format: date-time
                       title: time
                     gapMs:
                       type: integer
+                parallelism:
+                  description: The number of workers that the job has.
+                  type: integer
                 workers:
                   description: The process id of each connected worker, within its pod.
                   type: array
@@ -746,6 +817,8 @@ spec:
                   required:
                     - id
                     - revision
+                    - parallelism
+                    - purpose
                     - since
                     - progress
                   properties:
@@ -753,7 +826,18 @@ spec:
                       type: string
                     revision:
                       type: string
+                    parallelism:
+                      type: integer
                     fromSavepoint:
+                      type: string
+                    purpose:
+                      type: string
+                      enum:
+                        - Apply
+                        - Move
+                        - Rescale
+                        - Rollback
+                    request:
                       type: string
                     since:
                       type: string
@@ -766,6 +850,25 @@ spec:
                         - Started
                         - Checkpointed
                         - Finished
+                    checkpointedAt:
+                      type: string
+                      format: date-time
+                      title: time
+                    predecessor:
+                      type: string
+                    probation:
+                      type: object
+                      required:
+                        - rollback
+                        - ms
+                        - deadlineMs
+                      properties:
+                        rollback:
+                          type: boolean
+                        ms:
+                          type: number
+                        deadlineMs:
+                          type: number
                     stop:
                       type: object
                       required:
@@ -778,37 +881,127 @@ spec:
                           type: string
                           format: date-time
                           title: time
+                    failedRelaunch:
+                      type: object
+                      required:
+                        - cause
+                        - time
+                      properties:
+                        cause:
+                          type: string
+                        time:
+                          type: string
+                          format: date-time
+                          title: time
                 attempt:
                   description: A launch that is getting ready to take over.
                   type: object
                   required:
                     - id
                     - revision
-                    - generation
+                    - parallelism
+                    - purpose
                     - since
+                    - deadlineMs
+                    - waitingFor
                   properties:
                     id:
                       type: string
                     revision:
                       type: string
+                    parallelism:
+                      type: integer
                     fromSavepoint:
                       type: string
-                    generation:
-                      type: integer
+                    purpose:
+                      type: string
+                      enum:
+                        - Apply
+                        - Move
+                        - Rescale
+                        - Rollback
+                    request:
+                      type: string
                     since:
                       type: string
                       format: date-time
                       title: time
-                blocked:
-                  description: A version that could not start. It is not tried again until the spec or the code changes.
+                    copyOf:
+                      type: string
+                    applies:
+                      type: object
+                      required:
+                        - revision
+                      properties:
+                        revision:
+                          type: string
+                        reset:
+                          type: string
+                        restartNonce:
+                          type: string
+                    resetId:
+                      type: string
+                    cause:
+                      type: string
+                    deadlineMs:
+                      type: number
+                    waitingFor:
+                      type: string
+                      enum:
+                        - Pods
+                        - Room
+                        - CatchUp
+                        - HandOver
+                    standbySince:
+                      type: string
+                      format: date-time
+                      title: time
+                    aloneSince:
+                      type: string
+                      format: date-time
+                      title: time
+                    fallback:
+                      type: string
+                      enum:
+                        - NoRoom
+                        - CatchUpDeadline
+                        - NotRunning
+                        - OtherState
+                applied:
+                  description: The revision and the one-time requests of the spec that were last acted on.
                   type: object
                   required:
                     - revision
+                  properties:
+                    revision:
+                      type: string
+                    reset:
+                      type: string
+                    restartNonce:
+                      type: string
+                lastGood:
+                  description: The deployment that a rollback would launch a copy of.
+                  type: object
+                  required:
+                    - id
+                    - revision
+                    - parallelism
+                  properties:
+                    id:
+                      type: string
+                    revision:
+                      type: string
+                    parallelism:
+                      type: integer
+                blocked:
+                  description: A version that could not start, or was rolled back. It is not tried again unasked.
+                  type: object
+                  required:
                     - generation
                     - reason
                     - message
                   properties:
-                    revision:
+                    request:
                       type: string
                     generation:
                       type: integer

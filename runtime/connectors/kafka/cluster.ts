@@ -186,6 +186,7 @@ export class Cluster {
       throw new KafkaError(`Cannot ${action}${patience}: Kafka ${error.message}`, {
         code: error.code,
         retriable: false,
+        cause: error,
       });
     }
   }

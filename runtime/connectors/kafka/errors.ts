@@ -5,8 +5,11 @@ export class KafkaError extends Error {
   readonly code: string | undefined;
   readonly retriable: boolean;
 
-  constructor(message: string, { code, retriable }: { code?: string | undefined; retriable: boolean }) {
-    super(message);
+  constructor(
+    message: string,
+    { code, retriable, cause }: { code?: string | undefined; retriable: boolean; cause?: Error },
+  ) {
+    super(message, { cause });
     this.code = code;
     this.retriable = retriable;
   }
