@@ -39,7 +39,7 @@ function fail(error: unknown, reason = 'WorkerFailed'): void {
 }
 process.on('uncaughtException', (error) => fail(error));
 
-const peers = new Peers((error) => void sleep(PEER_LOSS_GRACE_MS).then(() => fail(error)));
+const peers = new Peers((error) => void sleep(PEER_LOSS_GRACE_MS).then(() => fail(error, 'WorkerLost')));
 const network: Network = {
   join(epoch, addresses, listener) {
     const membership = `${revision.id} ${assignment.deployment} ${epoch}`;
