@@ -7,6 +7,8 @@ import type { Delivery, Transport, TransportListener } from './transport.ts';
 
 /** Every step of an upload or a commit waits for the event loop's next turn, so a task gives way after this long. */
 const SLICE_MS = 2;
+/** After this long without work, batching would only add delay. */
+const OUT_OF_WORK_MS = 2;
 const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 
 export interface DataflowHost {
@@ -40,6 +42,8 @@ export class Dataflow implements TransportListener {
   private scheduled = false;
   private ended = false;
   private wakeUp: { at: number; timeout?: NodeJS.Timeout } = { at: Number.POSITIVE_INFINITY };
+  private workedAt = 0;
+  private lull: NodeJS.Timeout | undefined;
   private cutting: { overtake: boolean; resolve(cut: Cut): void } | undefined;
 
   constructor(graph: Graph, host: DataflowHost) {
@@ -73,6 +77,7 @@ export class Dataflow implements TransportListener {
   halt(): void {
     this.state = 'halted';
     clearTimeout(this.wakeUp.timeout);
+    clearTimeout(this.lull);
   }
 
   receive(worker: number, edge: number, delivery: Delivery): void {
@@ -129,7 +134,7 @@ export class Dataflow implements TransportListener {
       this.state === 'running' &&
       !this.scheduled &&
       !hasQueued &&
-      !this.assembly.tasks.some((task) => task.passedBarrier)
+      !this.assembly.tasks.some((task) => task.passedBarrier || task.isBatching)
     );
   }
 
@@ -157,23 +162,32 @@ export class Dataflow implements TransportListener {
     const start = performance.now();
     let now = start;
     let worked = true;
+    const isOutOfWork = start - this.workedAt >= OUT_OF_WORK_MS;
     while (worked && now < start + SLICE_MS) {
       worked = false;
       for (const task of tasks) {
         worked = task.run(now + SLICE_MS) || worked;
+        worked = task.releaseBatches(now, isOutOfWork) || worked;
         task.flush();
         if (this.cutting?.overtake) this.finishCut();
         now = performance.now();
       }
+      if (worked) this.workedAt = now;
     }
     this.busyMs += now - start;
     if (worked) this.wake();
+    else if (tasks.some((task) => task.isBatching && !task.blocked)) this.wakeAfterLull();
     this.finishCut();
     this.scheduleWakeUp();
     if (!this.ended && tasks.every((task) => task.ended)) {
       this.ended = true;
       this.host.ended();
     }
+  }
+
+  private wakeAfterLull(): void {
+    this.lull ??= setTimeout(() => this.wake(), OUT_OF_WORK_MS);
+    this.lull.refresh();
   }
 
   private finishCut(): void {

@@ -35,7 +35,9 @@ export interface Operator {
   readonly waitsFor?: { port: number; timers: TimerQueue };
   /** For a queued step: its output's watermark stays this many milliseconds behind its input's. */
   readonly watermarkDelay?: number;
-  /** Emit whatever is held outside state: a barrier, idleness or the end of input follows. */
+  /** Whether it holds output back only to gather more. It is released when the worker runs out of work, or soon anyway. */
+  readonly isBatching?: boolean;
+  /** Emit whatever is held outside state: a barrier, idleness or the end of input follows, or a batch is due. */
   release?(): void;
 }
 

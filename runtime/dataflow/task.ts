@@ -15,6 +15,8 @@ export interface Exit {
 /** Reading the clock costs as much as a cheap record, so a task does so after up to this many. */
 const LONGEST_STRIDE = 32;
 const SLOW_STRIDE_MS = 0.5;
+/** How long a step may batch its output while the worker stays busy. */
+const LONGEST_BATCH_MS = 200;
 
 /** A source or an input queue, together with the steps that are fused behind it. */
 export abstract class Task {
@@ -34,6 +36,7 @@ export abstract class Task {
   private stride = 1;
   private untilCheck = 1;
   private checkedAt = 0;
+  private batchDueAt: number | undefined;
 
   /** Works until the deadline (in `performance.now()` time) at the latest, and tells whether it did anything. */
   abstract run(deadline: number): boolean;
@@ -41,6 +44,19 @@ export abstract class Task {
   get blocked(): boolean {
     for (const exit of this.exits) if (exit.blocked) return true;
     return false;
+  }
+
+  get isBatching(): boolean {
+    return this.operators.some((operator) => operator.isBatching);
+  }
+
+  /** Releases the steps that are batching, if they have waited enough, and tells whether it did. */
+  releaseBatches(now: number, isOutOfWork: boolean): boolean {
+    this.batchDueAt = this.isBatching ? (this.batchDueAt ?? now + LONGEST_BATCH_MS) : undefined;
+    if (this.batchDueAt === undefined || (now < this.batchDueAt && !isOutOfWork) || this.blocked) return false;
+    for (const operator of this.operators) if (operator.isBatching) operator.release?.();
+    this.batchDueAt = undefined;
+    return true;
   }
 
   flush(): void {

@@ -63,6 +63,8 @@ export interface TopN extends StepPlan {
   withRank: boolean;
   /** For a rank within windows: the column with the window's end. The result is then appended once, as each closes. */
   windowEnd?: number;
+  /** With `windowEnd`: as `WindowAggregate.local`. */
+  local?: boolean;
 }
 
 /** Turns an upsert stream with these keys into a retract stream. */

@@ -2,18 +2,15 @@ import { copyValue } from '../../codec/plain-data.ts';
 import type { Operator, StepContext } from '../../dataflow/operator.ts';
 import type { RowKind } from '../../sdk/connector.ts';
 import type { ListState } from '../../sdk/state.ts';
+import { CombiningTrial } from './combining-trial.ts';
 import { type Holder, PaneHolder, SessionHolder } from './holders.ts';
 import { type PartialResult, packPartial, packRecord } from './partials.ts';
 import type { WindowPlan } from './plan.ts';
-import { SessionWindows } from './shapes.ts';
+import { CumulatingWindows, SessionWindows } from './shapes.ts';
 
 const MOST_ENTRIES = 16_384;
 /** Bounds accumulators that grow with their records. */
 const MOST_RECORDS = 65_536;
-/** Combining rests for a while after a sample in which it saved less than a tenth of the records. */
-const SAMPLE_RECORDS = 16_384;
-const LEAST_SAVED = SAMPLE_RECORDS / 10;
-const RESTING_RECORDS = 32 * SAMPLE_RECORDS;
 
 /** What the window step on the same worker lends to its combiner. */
 export interface Downstream {
@@ -30,14 +27,11 @@ export class Combiner implements Operator {
   private downstream!: Downstream;
   private readonly holder: Holder;
   private readonly enabled: boolean;
-  private readonly combinedRecords: { value: number };
+  private readonly trial: CombiningTrial;
   /** A watermark that the window step may have reached although this worker has not, as after a restore. */
   private floor = Number.NEGATIVE_INFINITY;
   private newest = Number.NEGATIVE_INFINITY;
   private held = 0;
-  private resting = 0;
-  private sampled = 0;
-  private combinedBeforeSample = 0;
 
   constructor(step: StepContext, plan: WindowPlan, findDownstream: () => Downstream) {
     const { windows } = plan;
@@ -46,11 +40,13 @@ export class Combiner implements Operator {
     this.plan = plan;
     this.findDownstream = findDownstream;
     this.holder =
-      windows instanceof SessionWindows ? new SessionHolder(windows.gap, send) : new PaneHolder(windows, send);
+      windows instanceof SessionWindows
+        ? new SessionHolder(windows.gap, send)
+        : new PaneHolder(windows instanceof CumulatingWindows ? windows.steps : windows, send);
     // A worker that returns from idleness cannot know how far the others' windows have come. A partial result of its
     // may turn out late there, and could not be turned back into records for the side output.
     this.enabled = plan.combine && (plan.lateTo === undefined || step.parallelism === 1);
-    this.combinedRecords = step.metric('counter', 'combined_records');
+    this.trial = new CombiningTrial(step, () => this.sendAll());
   }
 
   open(): void {
@@ -62,14 +58,20 @@ export class Combiner implements Operator {
   }
 
   push(record: unknown, timestamp: number, kind: RowKind): void {
+    const { time: domain, wallClock } = this.plan;
+    if (domain === 'processing') {
+      this.step.output.push(packRecord(record), timestamp, '+I');
+      return;
+    }
     if (Number.isNaN(timestamp) || kind === '-U' || kind === '-D') throw this.refusal(timestamp);
-    const isHeld = this.enabled && --this.resting < 0 && this.hold(record, timestamp);
+    const time = wallClock === undefined ? timestamp : wallClock.timeAt(timestamp);
+    const isHeld = this.enabled && this.trial.admits() && this.hold(record, time);
     if (!isHeld) this.step.output.push(packRecord(record), timestamp, '+I');
-    if (timestamp > this.newest) this.newest = timestamp;
+    if (time > this.newest) this.newest = time;
   }
 
   watermark(time: number): void {
-    if (time >= this.holder.deadline) this.sendAll();
+    if (this.passedAt(time) >= this.holder.deadline) this.sendAll();
   }
 
   release(): void {
@@ -81,32 +83,27 @@ export class Combiner implements Operator {
 
   /** Records of windows that fire by this watermark may be late. */
   private get horizon(): number {
-    return Math.max(this.step.progress.watermark, this.downstream.progress.watermark, this.floor);
+    const watermark = Math.max(this.step.progress.watermark, this.downstream.progress.watermark);
+    return Math.max(this.passedAt(watermark), this.floor);
+  }
+
+  private passedAt(watermark: number): number {
+    const { wallClock } = this.plan;
+    return wallClock === undefined ? watermark : wallClock.passedAt(watermark);
   }
 
   private hold(record: unknown, timestamp: number): boolean {
     const { holder, horizon, plan } = this;
-    if (++this.sampled > SAMPLE_RECORDS && !this.isWorthIt()) return false;
     if (horizon >= holder.deadline || holder.size >= MOST_ENTRIES || this.held >= MOST_RECORDS) this.sendAll();
     const partial = holder.partialFor(plan.keyOf(record), timestamp, horizon, this.newest);
     if (partial === undefined) return false;
     // `add` may keep or change the record, and so may the code that emitted it.
-    partial.accumulator = plan.fold.add(partial.accumulator, copyValue(record));
+    partial.accumulator = plan.fold.add(partial.accumulator, plan.recordsNeverChange ? record : copyValue(record));
     if (timestamp < partial.first) partial.first = timestamp;
     if (timestamp > partial.last) partial.last = timestamp;
-    if (partial.count++ > 0) this.combinedRecords.value++;
+    if (partial.count++ > 0) this.trial.saved();
     this.held++;
     return true;
-  }
-
-  private isWorthIt(): boolean {
-    const saved = this.combinedRecords.value - this.combinedBeforeSample;
-    this.combinedBeforeSample = this.combinedRecords.value;
-    this.sampled = 0;
-    if (saved >= LEAST_SAVED) return true;
-    this.sendAll();
-    this.resting = RESTING_RECORDS;
-    return false;
   }
 
   private sendAll(): void {

@@ -1,10 +1,11 @@
 import type { Routing, StepNode } from '../../dataflow/graph.ts';
 import type { Operator, StepContext } from '../../dataflow/operator.ts';
 import { Combiner, type Downstream } from './combiner.ts';
+import { CumulatingOperator } from './cumulating.ts';
 import { keyOfItem } from './partials.ts';
 import type { WindowPlan } from './plan.ts';
 import { SessionOperator } from './session.ts';
-import { SessionWindows } from './shapes.ts';
+import { CumulatingWindows, SessionWindows } from './shapes.ts';
 import { SlidingOperator } from './sliding.ts';
 import { TumblingOperator } from './tumbling.ts';
 
@@ -36,5 +37,6 @@ export function windowSteps(plan: WindowPlan): { combiner: Step; routing: Routin
 function operatorFor(step: StepContext, plan: WindowPlan): Operator {
   const { windows } = plan;
   if (windows instanceof SessionWindows) return new SessionOperator(step, plan, windows);
+  if (windows instanceof CumulatingWindows) return new CumulatingOperator(step, plan, windows);
   return new (windows.size === windows.slide ? TumblingOperator : SlidingOperator)(step, plan, windows);
 }

@@ -2,6 +2,7 @@ import type { Key } from '../../codec/key-codec.ts';
 import type { Aggregate, OperatorStateOptions } from '../../sdk/state.ts';
 import { synchronous } from '../stateless.ts';
 import type { Windows } from './shapes.ts';
+import type { WallClock } from './timeline.ts';
 
 /** All that defines a windowed aggregation. */
 export interface WindowPlan {
@@ -14,6 +15,13 @@ export interface WindowPlan {
   combine: boolean;
   fold: Fold;
   state: OperatorStateOptions<unknown>;
+  /** Event time by default. */
+  time?: 'event' | 'processing';
+  wallClock?: WallClock | undefined;
+  /** For accumulators that grow with their records: about how many values one holds. `state` does not apply to them. */
+  weigh?(accumulator: unknown): number;
+  /** Set when neither the aggregate nor any step changes a record, so that the combiner needs no copy. */
+  recordsNeverChange?: boolean;
 }
 
 /** The job's aggregate, with its results checked. Undefined stands for an accumulator that has seen no record. */

@@ -21,17 +21,16 @@ export class SessionOperator extends WindowOperator {
     const start = Math.min(first, touched[0]?.start ?? first);
     const end = Math.max(last + this.gap, touched.at(-1)?.end ?? last);
     if (this.expiry(end) <= now) return false;
-    let accumulator: unknown;
     for (const session of touched) {
-      accumulator = this.plan.fold.merge(accumulator, accumulators.get(session.start));
-      if (session.start !== start) this.forget(session.start);
+      if (session.start === start) continue;
+      this.move(session.start, start);
+      sessions.remove(session.start);
     }
-    accumulator = this.include(accumulator, input);
-    accumulators.set(start, accumulator);
+    accumulators.add(start, input);
     const formerEnd = touched[0]?.start === start ? touched[0].end : undefined;
     if (formerEnd !== end) sessions.put(start, end);
     if (formerEnd === undefined || formerEnd - 1 <= now) this.setNextTimer(start, end);
-    if (end - 1 <= now) this.emit(start, end, accumulator);
+    if (end - 1 <= now) this.emit(start, end, accumulators.get(start));
     return true;
   }
 

@@ -35,6 +35,39 @@ export class FixedWindows {
   paneOf(time: number): number {
     return Math.max(this.lastStart(time), this.lastStart(time - this.size) + this.size);
   }
+
+  containing(time: number): [start: number, end: number][] {
+    const windows: [number, number][] = [];
+    for (let start = this.firstStart(time); start <= time; start += this.slide)
+      windows.push([start, start + this.size]);
+    return windows;
+  }
+}
+
+/** Windows that share the start of a cycle, and end one step apart until it is over. The steps fill the cycle. */
+export class CumulatingWindows {
+  readonly cycles: FixedWindows;
+  readonly steps: FixedWindows;
+
+  constructor(size: number, step: number, offset: number) {
+    this.cycles = new FixedWindows(size, size, offset);
+    this.steps = new FixedWindows(step, step, offset);
+  }
+
+  /** As `FixedWindows.name`. */
+  get name(): string {
+    return `steps of ${this.steps.size} ms within ${this.cycles.name}`;
+  }
+
+  containing(time: number): [start: number, end: number][] {
+    const { cycles, steps } = this;
+    const start = cycles.lastStart(time);
+    const windows: [number, number][] = [];
+    for (let end = steps.lastStart(time) + steps.size; end <= start + cycles.size; end += steps.size) {
+      windows.push([start, end]);
+    }
+    return windows;
+  }
 }
 
 /** Each record opens a window as long as the gap, and windows that overlap or touch merge. */
@@ -51,4 +84,4 @@ export class SessionWindows {
   }
 }
 
-export type Windows = FixedWindows | SessionWindows;
+export type Windows = FixedWindows | CumulatingWindows | SessionWindows;

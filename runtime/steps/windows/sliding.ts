@@ -24,12 +24,11 @@ export class SlidingOperator extends WindowOperator {
     const last = windows.lastStart(time);
     if (last + size <= time || this.expiry(last + size) <= now) return false;
     const pane = windows.paneOf(time);
-    const stored = this.accumulators.get(pane);
-    this.accumulators.set(pane, this.include(stored, input));
-    if (stored === undefined) this.panes.put(pane, pane);
+    const isNew = this.accumulators.add(pane, input);
+    if (isNew) this.panes.put(pane, pane);
     let start = windows.firstStart(Math.max(time, now + 1 - this.plan.latenessMs));
     for (; start <= last && start + size - 1 <= now; start += slide) this.fire(start, this.panesOf(start));
-    if (stored !== undefined) return true;
+    if (!isNew) return true;
     if (start <= last) this.setTimer(start + size - 1, start);
     else this.setTimer(this.expiry(last + size), pane);
     return true;

@@ -16,11 +16,8 @@ export class TumblingOperator extends WindowOperator {
     const start = this.windows.lastStart(time);
     const end = start + this.windows.size;
     if (this.expiry(end) <= this.now) return false;
-    const stored = this.accumulators.get(start);
-    const accumulator = this.include(stored, input);
-    this.accumulators.set(start, accumulator);
-    if (stored === undefined) this.setNextTimer(start, end);
-    if (end - 1 <= this.now) this.emit(start, end, accumulator);
+    if (this.accumulators.add(start, input)) this.setNextTimer(start, end);
+    if (end - 1 <= this.now) this.emit(start, end, this.accumulators.get(start));
     return true;
   }
 

@@ -1,17 +1,16 @@
 import type { Key } from '../../codec/key-codec.ts';
 import type { Operator, Output, StepContext } from '../../dataflow/operator.ts';
-import type { KeyedState } from '../../state/keyed-state.ts';
-import type { TimerQueue } from '../../state/timer-queue.ts';
+import { type Accumulators, accumulatorsFor } from './accumulators.ts';
 import { isPartial, PartialResult, unpackPartial, unpackRecord } from './partials.ts';
 import type { WindowPlan } from './plan.ts';
+import { Timeline } from './timeline.ts';
 
 /** What all kinds of window share: taking records and partial results, setting late ones aside, and emitting. */
 export abstract class WindowOperator implements Operator {
   protected readonly plan: WindowPlan;
-  /** By the start of a window or pane. */
-  protected readonly accumulators: ReturnType<typeof KeyedState.prototype.namespaced<unknown>>;
+  protected readonly accumulators: Accumulators;
   private readonly step: StepContext;
-  private readonly timers: TimerQueue;
+  private readonly timeline: Timeline;
   private readonly lateRecords: { value: number };
   private readonly lateOutput: Output | undefined;
 
@@ -19,8 +18,8 @@ export abstract class WindowOperator implements Operator {
     const { lateTo } = plan;
     this.step = step;
     this.plan = plan;
-    this.accumulators = step.keyed.namespaced(plan.windows.name, plan.state);
-    this.timers = step.keyed.timers('event', (time, start) => this.onTimer(time, start as number));
+    this.accumulators = accumulatorsFor(step.keyed, plan);
+    this.timeline = new Timeline(step, plan, (time, start) => this.onTimer(time, start));
     this.lateRecords = step.metric('counter', 'late_records');
     this.lateOutput = lateTo === undefined ? undefined : step.sideOutput(lateTo);
     if (lateTo !== undefined && this.lateOutput === undefined) {
@@ -40,8 +39,9 @@ export abstract class WindowOperator implements Operator {
       return;
     }
     const record = unpackRecord(item);
+    const time = this.timeline.timeOf(timestamp);
     // A record in the gap between two windows is skipped too, but need not be late.
-    if (this.accept(record, timestamp, timestamp) || timestamp + this.plan.latenessMs > this.now) return;
+    if (this.accept(record, time, time) || time + this.plan.latenessMs > this.now) return;
     this.lateRecords.value++;
     this.lateOutput?.push(record, timestamp, '+I');
   }
@@ -51,9 +51,8 @@ export abstract class WindowOperator implements Operator {
     this.lateRecords.value += partial.count;
   }
 
-  /** In event time. */
   protected get now(): number {
-    return this.step.progress.watermark;
+    return this.timeline.passed;
   }
 
   /** The watermark at which a window is forgotten. */
@@ -61,13 +60,17 @@ export abstract class WindowOperator implements Operator {
     return Math.min(end - 1 + this.plan.latenessMs, Number.MAX_SAFE_INTEGER);
   }
 
-  protected include(accumulator: unknown, input: unknown): unknown {
-    const { fold } = this.plan;
-    return input instanceof PartialResult ? fold.merge(accumulator, input.accumulator) : fold.add(accumulator, input);
+  /** Merges one accumulator into another, as the later of the two. */
+  protected move(from: number, to: number): void {
+    const moved = new PartialResult(this.step.keyed.scope.key!, from);
+    moved.accumulator = this.accumulators.get(from);
+    if (moved.accumulator === undefined) return;
+    this.accumulators.remove(from);
+    this.accumulators.add(to, moved);
   }
 
   protected setTimer(time: number, start: number): void {
-    this.timers.add(time, start);
+    this.timeline.setTimer(time, start);
   }
 
   /** For when the window is to fire or, if it has fired, to be forgotten. */
@@ -79,6 +82,10 @@ export abstract class WindowOperator implements Operator {
   protected emit(start: number, end: number, accumulator: unknown): void {
     const current = this.step.keyed.scope.key!;
     const key: Key = Array.isArray(current) ? current.slice() : current;
-    this.step.output.push({ key, start, end, value: this.plan.fold.result(accumulator) }, end - 1, '+I');
+    this.step.output.push(
+      { key, start, end, value: this.plan.fold.result(accumulator) },
+      this.timeline.timestampOf(end - 1),
+      '+I',
+    );
   }
 }

@@ -1,0 +1,62 @@
+import type { Operator, StepContext } from '../../dataflow/operator.ts';
+import type { Stream } from '../../sdk/stream.ts';
+import type { Deduplicate } from '../relational.ts';
+import { SqlError } from '../sql-error.ts';
+import type { Row } from '../types.ts';
+import { keyedStep } from './keyed-step.ts';
+import { LatestRows, type Stamped } from './latest-rows.ts';
+
+/** It does not batch, since a temporal join that follows needs every version of a row. */
+export function deduplicate(input: Stream<Row>, plan: Deduplicate): Stream<Row> {
+  if (plan.updating) {
+    throw new SqlError('rows that are updated cannot be deduplicated by a time attribute. Order by an ordinary column');
+  }
+  const create = plan.keep === 'last' ? keepLast : plan.time === 'event' ? keepEarliest : keepFirstToArrive;
+  return keyedStep(input, plan, (step) => create(step, plan));
+}
+
+function keepLast(step: StepContext, plan: Deduplicate): Operator {
+  const rows = new LatestRows(step, plan);
+  const byEventTime = plan.time === 'event';
+  return {
+    push(row: Row, timestamp) {
+      const current = rows.current();
+      if (!byEventTime || current === undefined || timestamp >= current[1]) rows.replace(current, row, timestamp);
+    },
+  };
+}
+
+function keepFirstToArrive({ keyed, output }: StepContext, { ttlMs }: Deduplicate): Operator {
+  const seen = keyed.value<true>('seen', { ttl: ttlMs });
+  return {
+    push(row, timestamp) {
+      if (seen.value()) return;
+      seen.update(true);
+      output.push(row, timestamp, '+I');
+    },
+  };
+}
+
+/** The earliest row waits for the watermark, and does not expire meanwhile. Late rows are dropped, as in Flink. */
+function keepEarliest({ keyed, output, progress, metric }: StepContext, { ttlMs }: Deduplicate): Operator {
+  const seen = keyed.value<true>('seen', { ttl: ttlMs });
+  const candidate = keyed.value<Stamped>('earliest row');
+  const lateRecords = metric('counter', 'late_records');
+  const timers = keyed.timers('event', () => {
+    const [row, timestamp] = candidate.value()!;
+    candidate.clear();
+    seen.update(true);
+    output.push(row, timestamp, '+I');
+  });
+  return {
+    push(row: Row, timestamp) {
+      if (timestamp < progress.watermark) lateRecords.value++;
+      if (timestamp < progress.watermark || seen.value()) return;
+      const current = candidate.value();
+      if (current !== undefined && current[1] <= timestamp) return;
+      if (current !== undefined) timers.remove(current[1]);
+      candidate.update([row, timestamp]);
+      timers.add(timestamp);
+    },
+  };
+}

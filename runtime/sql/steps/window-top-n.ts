@@ -1,0 +1,42 @@
+import { addStep, type Stream } from '../../sdk/stream.ts';
+import { FixedWindows } from '../../steps/windows/shapes.ts';
+import { compileComparator } from '../expressions/index.ts';
+import type { TopN } from '../relational.ts';
+import { SqlError } from '../sql-error.ts';
+import type { Row } from '../types.ts';
+import type { Ranking } from './ranking.ts';
+import { wallClockOf } from './window-shapes.ts';
+import { windowed } from './windowed.ts';
+
+/** A row moves to the last millisecond of its window, and there the leaders are an aggregate like any other. */
+export function windowTopN(input: Stream<Row>, plan: TopN, ranking: Ranking): Stream<Row> {
+  const { name, from, to, windowEnd, environment } = plan;
+  if (plan.updating) throw new SqlError('rows that are updated or deleted cannot be ranked within windows');
+  const compare = compileComparator(plan.order, environment);
+  const wallClock = wallClockOf(plan.local ?? false, environment);
+  const atWindowTime = addStep([input], {
+    name: `${name} (window time)`,
+    passesThrough: true,
+    create: ({ output }) => ({
+      push(row: Row) {
+        const last = (row[windowEnd!] as number) - 1;
+        output.push(row, wallClock === undefined ? last : wallClock.lastInstantOf(last), '+I');
+      },
+    }),
+  });
+  const add = (leaders: Row[], row: Row): Row[] => {
+    const at = leaders.findLastIndex((leader) => compare(leader, row) <= 0) + 1;
+    if (at < to) leaders.splice(at, 0, row);
+    if (leaders.length > to) leaders.pop();
+    return leaders;
+  };
+  return windowed<Row[]>(atWindowTime, plan, {
+    windows: new FixedWindows(1, 1, 0),
+    combine: true,
+    weigh: (leaders) => leaders.length,
+    aggregate: { create: () => [], add, merge: (leaders, later) => leaders.concat(later).sort(compare).slice(0, to) },
+    emit(output, { value: leaders }, timestamp) {
+      for (let at = from - 1; at < leaders.length; at++) output.push(ranking.shown(leaders[at]!, at), timestamp, '+I');
+    },
+  });
+}
