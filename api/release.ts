@@ -31,6 +31,8 @@ export interface Release {
   /** The platform adds the code's location, once it has placed the copy. */
   revision: Omit<Revision, 'code'>;
   code: CodeCopy | CodeLocation;
+  /** The revision's id as the spec and the code alone give it. A platform may add to the id, as for a rotated Secret. */
+  edition: string;
   policy: Policy;
   /** What one launch may do to the stored state. The lifecycle sets it for each, and it goes into the `PodAssignment`. */
   consent: Pick<PodAssignment, 'dropState' | 'reset' | 'rollback'>;
@@ -97,6 +99,7 @@ export function resolveRelease({ metadata, spec }: Manifest, code: Release['code
       ...settings,
     },
     code,
+    edition: id,
     policy: { upgrade, restartNonce },
     consent: { dropState: upgrade.dropState },
     pods: {

@@ -20,6 +20,7 @@ const fallback = z.enum(['NoRoom', 'CatchUpDeadline', 'NotRunning', 'OtherState'
 const launch = {
   id: z.string(),
   revision: z.string(),
+  edition: z.string().optional(),
   parallelism: count,
   fromSavepoint: z.string().optional(),
   purpose,
@@ -41,7 +42,7 @@ const deployment = z.object({
 });
 
 const applied = z.object({
-  revision: z.string(),
+  edition: z.string(),
   reset: z.string().optional(),
   restartNonce: z.string().optional(),
 });
@@ -119,9 +120,9 @@ export const statusSchema = z.object({
     .describe('The process id of each connected worker, within its pod.'),
   deployment: deployment.optional().describe('The launch that is in charge of the job.'),
   attempt: attempt.optional().describe('A launch that is getting ready to take over.'),
-  applied: applied.optional().describe('The revision and the one-time requests of the spec that were last acted on.'),
+  applied: applied.optional().describe('The edition and the one-time requests of the spec that were last acted on.'),
   lastGood: z
-    .object({ id: z.string(), revision: z.string(), parallelism: count })
+    .object({ id: z.string(), revision: z.string(), edition: z.string().optional(), parallelism: count })
     .optional()
     .describe('The deployment that a rollback would launch a copy of.'),
   blocked: z

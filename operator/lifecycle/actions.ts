@@ -7,7 +7,7 @@ import { hasGivenUp } from './phases.ts';
 const CLOSE_WATCH_MS = 60_000;
 
 /** For this long a standby that has caught up is left to stop its predecessor itself. */
-export const DIRECT_DEADLINE_MS = 30_000;
+export const DIRECT_DEADLINE_MS = 15_000;
 
 function isDirect(draft: Draft): boolean {
   const { deployment, attempt } = draft.status;

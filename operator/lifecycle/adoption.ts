@@ -24,7 +24,7 @@ export function adopt(draft: Draft): void {
   // The spec's revision may have been tried before, so it does not count as new: that could start the job empty twice.
   const { reset } = version.upgrade;
   draft.status.applied = {
-    revision: version.revision,
+    edition: version.edition,
     restartNonce: version.restartNonce,
     reset: report?.reset === resetIdOf(reset) ? reset : undefined,
   };

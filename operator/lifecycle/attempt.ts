@@ -83,25 +83,26 @@ export function begin(draft: Draft, intent: Intent): void {
 
 /** Without a record of what ran before, no revision counts as new. */
 function isStatelessUpgrade({ status: { applied, deployment, lastGood } }: Draft, version: Version): boolean {
-  const known = [applied?.revision, (deployment ?? lastGood)?.revision];
-  return version.upgrade.mode === 'stateless' && applied !== undefined && !known.includes(version.revision);
+  const known = [applied?.edition, (deployment ?? lastGood)?.edition];
+  return version.upgrade.mode === 'stateless' && applied !== undefined && !known.includes(version.edition);
 }
 
 export function beginAttempt(draft: Draft): void {
   const { status, target } = draft;
   const { version } = target;
   if (!version || !needsLaunch(draft) || refusal(draft) || status.attempt || status.deployment?.stop) return;
-  const { revision, request, fromSavepoint, restartNonce, upgrade } = version;
+  const { revision, edition, request, fromSavepoint, restartNonce, upgrade } = version;
   const isReset = isNew(upgrade.reset, status.applied?.reset);
   const isStateless = !isReset && isStatelessUpgrade(draft, version);
   const startsAnew = isReset || isStateless || isNew(fromSavepoint, status.deployment?.fromSavepoint);
   begin(draft, {
     purpose: 'Apply',
     revision,
+    edition,
     request,
     fromSavepoint,
     parallelism: wantedWorkers(status, version),
-    applies: { revision, restartNonce, reset: upgrade.reset },
+    applies: { edition, restartNonce, reset: upgrade.reset },
     resetId: isStateless ? `stateless:${draft.freshId}` : resetIdOf(upgrade.reset),
     fallback: startsAnew ? 'OtherState' : undefined,
   });
@@ -133,9 +134,9 @@ export function beginRelaunch(draft: Draft): void {
   const { deployment, attempt } = draft.status;
   if (deployment?.progress !== 'Checkpointed' || deployment.stop || attempt || draft.target.suspend) return;
   const relaunch = relaunchOf(draft, deployment);
-  const { id, revision, request, fromSavepoint, failedRelaunch: failed } = deployment;
+  const { id, revision, edition, request, fromSavepoint, failedRelaunch: failed } = deployment;
   if (!relaunch || (failed && failed.cause === relaunch.cause && draft.msSince(failed.time) < RELAUNCH_PAUSE_MS))
     return;
-  begin(draft, { ...relaunch, copyOf: id, revision, request, fromSavepoint });
+  begin(draft, { ...relaunch, copyOf: id, revision, edition, request, fromSavepoint });
   draft.note(`${relaunch.purpose}Started`, `Starting new pods for the job: ${relaunch.cause}`);
 }

@@ -59,12 +59,12 @@ function recordUpgrade(draft: Draft, attempt: AttemptRecord, old: DeploymentReco
 function promote(draft: Draft, attempt: AttemptRecord): void {
   const { status } = draft;
   const old = status.deployment?.progress === 'Finished' ? undefined : status.deployment;
-  const { id, revision, parallelism, fromSavepoint, purpose, request, applies } = attempt;
+  const { id, revision, edition, parallelism, fromSavepoint, purpose, request, applies } = attempt;
   if (old) recordUpgrade(draft, attempt, old);
   if (old && purpose === 'Apply' && old.revision !== revision) noteLastGood(draft, old);
   status.applied = applies ?? status.applied;
   status.deployment = {
-    ...{ id, revision, parallelism, fromSavepoint, purpose, request },
+    ...{ id, revision, edition, parallelism, fromSavepoint, purpose, request },
     since: draft.time,
     progress: 'Authorised',
     // Without a savepoint the old version may still be working, and it can until it is fenced.

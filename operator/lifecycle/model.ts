@@ -18,6 +18,7 @@ export interface Trouble {
 
 export interface Version extends Policy {
   revision: string;
+  edition: string;
   /** A digest of all that a launch depends on. */
   request: string;
   parallelism: number;

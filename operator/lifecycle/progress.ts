@@ -57,7 +57,8 @@ export function recordProgress(draft: Draft): void {
   status.lastSavepoint = report.lastSavepoint ?? status.lastSavepoint;
   status.lastRestore = report.lastRestore ?? status.lastRestore;
   if (report.hasCheckpointed && deployment.revision === target.version?.revision) {
-    if (status.applied) status.applied.revision = deployment.revision;
+    deployment.edition = target.version.edition;
+    if (status.applied) status.applied.edition = deployment.edition;
     status.storageUrl ??= target.version.storageUrl;
   }
   if (hasTakenOver(draft.seen(deployment))) deployment.predecessor = undefined;

@@ -32,7 +32,15 @@ function targetOf({ release, invalid, ...wish }: Desired): Target {
   const request = requestOf(release);
   return {
     ...wish,
-    version: { ...release.policy, revision, request, storageUrl: storage.url, parallelism, fromSavepoint },
+    version: {
+      ...release.policy,
+      revision,
+      edition: release.edition,
+      request,
+      storageUrl: storage.url,
+      parallelism,
+      fromSavepoint,
+    },
   };
 }
 

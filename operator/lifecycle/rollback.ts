@@ -32,7 +32,7 @@ export function noteLastGood(draft: Draft, old: DeploymentRecord): void {
   const seen = draft.seen(old);
   const isFailing = faultOf(seen) !== undefined && (seen?.trouble ?? seen?.report?.problem) !== undefined;
   if (old.progress !== 'Checkpointed' || isFailing) return;
-  draft.status.lastGood = { id: old.id, revision: old.revision, parallelism: old.parallelism };
+  draft.status.lastGood = { id: old.id, revision: old.revision, edition: old.edition, parallelism: old.parallelism };
 }
 
 /** A version that the old one was stopped for, and that has yet to get as far as a standby. */
@@ -86,13 +86,14 @@ export function superviseProbation(draft: Draft): void {
     return;
   }
 
-  const { id: copyOf, revision, parallelism } = lastGood;
+  const { id: copyOf, revision, edition, parallelism } = lastGood;
   const { request, fromSavepoint } = deployment;
   const cause = failure.message;
   begin(draft, {
     purpose: 'Rollback',
     copyOf,
     revision,
+    edition,
     parallelism,
     request,
     fromSavepoint,

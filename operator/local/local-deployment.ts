@@ -1,6 +1,5 @@
 /** A deployment as one supervisor process that runs all the workers. */
 import { type ChildProcess, fork } from 'node:child_process';
-import { randomBytes } from 'node:crypto';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf } from '../../api/errors.ts';
@@ -20,6 +19,8 @@ export interface ProcessSettings {
   directory: StateDirectory;
   /** The supervisor's script. */
   supervisor: string;
+  /** One for all deployments, because a standby calls its predecessor. */
+  token: string;
   allowNonRestoredState?: boolean;
   /** Called when the process begins to listen or ends. */
   onChange(): void;
@@ -32,7 +33,6 @@ export class LocalDeployment {
   readonly #settings: ProcessSettings;
   readonly #folder: string;
   readonly #createdAt = new Date().toISOString();
-  readonly #token = randomBytes(32).toString('hex');
   #process?: { child: ChildProcess; ended: Promise<void> };
   #client?: JobClient;
   #trouble?: Trouble;
@@ -74,7 +74,7 @@ export class LocalDeployment {
       ...this.#secrets,
       [POD_ENV.revisionFile]: await this.#writeRevision(),
       [POD_ENV.assignment]: JSON.stringify(this.#assignment()),
-      [POD_ENV.token]: this.#token,
+      [POD_ENV.token]: this.#settings.token,
     };
     const child = fork(this.#settings.supervisor, {
       env,
@@ -82,7 +82,7 @@ export class LocalDeployment {
       stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
     });
     child.once('message', ({ port }: PodListening) => {
-      this.#client = new JobClient(`http://${HOST}:${port}`, this.#token);
+      this.#client = new JobClient(`http://${HOST}:${port}`, this.#settings.token);
       this.#trouble = undefined;
       this.#settings.onChange();
     });

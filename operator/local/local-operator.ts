@@ -1,4 +1,5 @@
 /** Runs the reconciler over one job on this machine. */
+import { randomBytes } from 'node:crypto';
 import { messageOf } from '../../api/errors.ts';
 import type { Status } from '../../api/status.ts';
 import type { JobClient } from '../lifecycle/job-client.ts';
@@ -18,8 +19,9 @@ export class LocalOperator {
   #status?: Status;
   #lastFailure?: string;
 
-  constructor(settings: Omit<LocalSettings, 'onChange'>, job: LocalJob, earlier: Status | undefined) {
-    this.#platform = new LocalPlatform({ ...settings, onChange: () => this.#wakeUp.resolve() }, job, earlier);
+  constructor(settings: Omit<LocalSettings, 'onChange' | 'token'>, job: LocalJob, earlier: Status | undefined) {
+    const token = randomBytes(32).toString('hex');
+    this.#platform = new LocalPlatform({ ...settings, token, onChange: () => this.#wakeUp.resolve() }, job, earlier);
     this.#reconciler = new Reconciler(this.#platform);
     this.#onEvent = settings.onEvent;
     this.#wakeUp.resolve();

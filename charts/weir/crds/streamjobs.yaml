@@ -826,6 +826,8 @@ spec:
                       type: string
                     revision:
                       type: string
+                    edition:
+                      type: string
                     parallelism:
                       type: integer
                     fromSavepoint:
@@ -909,6 +911,8 @@ spec:
                       type: string
                     revision:
                       type: string
+                    edition:
+                      type: string
                     parallelism:
                       type: integer
                     fromSavepoint:
@@ -931,9 +935,9 @@ spec:
                     applies:
                       type: object
                       required:
-                        - revision
+                        - edition
                       properties:
-                        revision:
+                        edition:
                           type: string
                         reset:
                           type: string
@@ -968,12 +972,12 @@ spec:
                         - NotRunning
                         - OtherState
                 applied:
-                  description: The revision and the one-time requests of the spec that were last acted on.
+                  description: The edition and the one-time requests of the spec that were last acted on.
                   type: object
                   required:
-                    - revision
+                    - edition
                   properties:
-                    revision:
+                    edition:
                       type: string
                     reset:
                       type: string
@@ -990,6 +994,8 @@ spec:
                     id:
                       type: string
                     revision:
+                      type: string
+                    edition:
                       type: string
                     parallelism:
                       type: integer
