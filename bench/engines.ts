@@ -1,40 +1,44 @@
+/** The commands that run a scenario, with the same memory in all, the same checkpoints and exactly-once output. */
 import { join } from 'node:path';
-import { execa } from 'execa';
+import type { EngineName } from './benchmark.ts';
+import { assignments, FLINK_JARS, flinkMemory, flinkSettings, installFlink, JOBS_JAR, java } from './flink.ts';
 import type { Scenario } from './scenario.ts';
+import { weirRun } from './weir.ts';
 
-export interface Folders {
-  input: string;
-  output: string;
-  state: string;
+const MEMORY_MIB = 2048;
+
+export interface Launch {
+  engine: EngineName;
+  scenario: Scenario;
+  parallelism: number;
+  checkpointInterval?: string;
 }
 
-export interface Engine<Job = Scenario> {
-  name: string;
-  /** Runs the scenario to the end of its input: one worker, RocksDB, a checkpoint every 10 s, exactly-once files. */
-  command(scenario: Job, folders: Folders): string[];
-}
-
-const ROOT = join(import.meta.dirname, '..');
-export const CACHE = join(ROOT, '.cache/bench');
-
-export const weir: Engine<Pick<Scenario, 'weirJob'>> = {
-  name: 'Weir',
-  command: (scenario, { input, output, state }) => [
-    ...[process.execPath, join(ROOT, 'bin/weir.js'), 'run', scenario.weirJob, '--state-dir', state],
-    ...['--param', `in=${input}`, '--param', `out=${output}`, '-D', 'spec.checkpoint.interval=10s'],
-  ],
-};
-
-export const flink: Engine = {
-  name: 'Flink',
-  command: (scenario, { input, output, state }) => [
-    // The heap of a default TaskManager, here shared with the JobManager, and the collector with the best throughput.
-    ...['java', '-Xmx512m', '-XX:+UseParallelGC', '-Dorg.slf4j.simpleLogger.defaultLogLevel=warn'],
-    ...['-cp', `${CACHE}/flink/classes:${CACHE}/flink/dependency/*`, scenario.flinkClass, input, output, state],
-  ],
-};
-
-/** Fetches Flink from Maven Central and compiles the jobs. Maven repeats neither when nothing has changed. */
-export async function installFlink(): Promise<void> {
-  await execa({ cwd: join(import.meta.dirname, 'flink') })`mvn -B -q dependency:copy-dependencies compile`;
+export async function commandFor(launch: Launch, state: string, params: Record<string, string>): Promise<string[]> {
+  const { engine, scenario, parallelism, checkpointInterval = '10s' } = launch;
+  const allParams = { ...params, scenario: scenario.name };
+  if (engine === 'weir') {
+    return weirRun(join(import.meta.dirname, 'scenarios', scenario.weirJob), state, allParams, [
+      `spec.parallelism=${parallelism}`,
+      `spec.checkpoint.interval=${checkpointInterval}`,
+      `spec.resources.limits.memory=${Math.floor(MEMORY_MIB / parallelism)}Mi`,
+    ]);
+  }
+  await installFlink();
+  const backend = engine === 'flink' ? 'rocksdb' : 'hashmap';
+  // One JVM holds the JobManager and a TaskManager, so Flink's exchange crosses no socket.
+  return [
+    ...java(
+      flinkMemory(MEMORY_MIB, backend).heapMiB,
+      `${JOBS_JAR}:${FLINK_JARS}`,
+      `dev.weir.bench.${scenario.flinkClass}`,
+    ),
+    ...assignments({
+      ...flinkSettings(state, backend, MEMORY_MIB),
+      'parallelism.default': parallelism,
+      'execution.checkpointing.interval': checkpointInterval,
+      'restart-strategy.type': 'none',
+      ...allParams,
+    }),
+  ];
 }

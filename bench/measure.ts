@@ -1,7 +1,9 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, readlinkSync, realpathSync } from 'node:fs';
 import { execa } from 'execa';
 
 export interface Usage {
+  /** In epoch milliseconds. */
+  startedAt: number;
   wallSeconds: number;
   cpuSeconds: number;
   /** The highest sum of the processes' resident sets. A page that several of them share counts once for each. */
@@ -11,25 +13,56 @@ export interface Usage {
 }
 
 const SAMPLE_MS = 100;
+const START_UP_SAMPLE_MS = 25;
 /** USER_HZ, which is the same on every Linux. */
 const TICKS_PER_SECOND = 100;
 
-/** Runs a command to its end and measures it with all its descendants, by sampling Linux's /proc. */
-export async function measure([file, ...args]: string[]): Promise<Usage> {
-  const started = performance.now();
+/**
+ * Runs a command to its end and measures it with all its descendants, by sampling Linux's /proc. With `input`, time
+ * counts from when one of them first has a file below that folder open, which leaves start-up out.
+ */
+export async function measure([file, ...args]: string[], input?: string): Promise<Usage> {
   const child = execa(file!, args, { stdin: 'ignore' });
   const ticks = new Map<string, number>();
+  let start = input === undefined ? { time: Date.now(), ticks: 0 } : undefined;
   let peakBytes = 0;
   let largestProcessBytes = 0;
-  const sampler = setInterval(() => {
+  let sampler: NodeJS.Timeout;
+  const sample = (): void => {
     const processes = sampleTree(String(child.pid));
     for (const process of processes) ticks.set(process.pid, process.ticks);
     peakBytes = Math.max(peakBytes, sum(processes.map((process) => process.bytes)));
     largestProcessBytes = Math.max(largestProcessBytes, ...processes.map((process) => process.mostBytes));
-  }, SAMPLE_MS);
-  await child.finally(() => clearInterval(sampler));
-  const wallSeconds = (performance.now() - started) / 1000;
-  return { wallSeconds, cpuSeconds: sum([...ticks.values()]) / TICKS_PER_SECOND, peakBytes, largestProcessBytes };
+    if (!start && processes.some(({ pid }) => hasOpen(pid, `${realpathSync(input!)}/`))) {
+      start = { time: Date.now(), ticks: sum([...ticks.values()]) };
+    }
+    sampler = setTimeout(sample, start ? SAMPLE_MS : START_UP_SAMPLE_MS);
+  };
+  sample();
+  await child.finally(() => clearTimeout(sampler));
+  if (!start) throw new Error(`${input} was read too quickly to be timed`);
+  return {
+    startedAt: start.time,
+    wallSeconds: (Date.now() - start.time) / 1000,
+    cpuSeconds: (sum([...ticks.values()]) - start.ticks) / TICKS_PER_SECOND,
+    peakBytes,
+    largestProcessBytes,
+  };
+}
+
+/** What the processes and their descendants have used so far, and hold now. */
+export function usageOf(pids: number[]): { cpuSeconds: number; residentBytes: number } {
+  const processes = pids.map(String).flatMap(sampleTree);
+  return {
+    cpuSeconds: sum(processes.map(({ ticks }) => ticks)) / TICKS_PER_SECOND,
+    residentBytes: sum(processes.map(({ bytes }) => bytes)),
+  };
+}
+
+function hasOpen(pid: string, prefix: string): boolean {
+  return unlessGone(() => readdirSync(`/proc/${pid}/fd`))
+    .flatMap((descriptor) => unlessGone(() => [readlinkSync(`/proc/${pid}/fd/${descriptor}`)]))
+    .some((path) => path.startsWith(prefix));
 }
 
 function sampleTree(pid: string): { pid: string; ticks: number; bytes: number; mostBytes: number }[] {

@@ -1,34 +1,66 @@
 import { hash } from 'node:crypto';
-import { createReadStream, createWriteStream, existsSync } from 'node:fs';
-import { glob, rename } from 'node:fs/promises';
+import { once } from 'node:events';
+import { appendFileSync, createReadStream, existsSync, globSync } from 'node:fs';
+import { rename } from 'node:fs/promises';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
-import { pipeline } from 'node:stream/promises';
-import { CACHE } from './engines.ts';
-import type { Scenario } from './scenario.ts';
+import { crc32 } from 'node:zlib';
+import { CACHE, scratchFolder } from './folders.ts';
+import type { Input } from './scenario.ts';
 
-/** Writes the scenario's events to a JSON Lines file, once for each size and version of its generator. */
-export async function record(scenario: Scenario, count: number): Promise<string> {
-  const path = join(CACHE, `${scenario.name}-${count}-${hash('sha1', String(scenario.events)).slice(0, 8)}.jsonl`);
+const CHUNK_CHARACTERS = 1 << 20;
+
+/**
+ * Gives a folder of JSON Lines files, written once for each size and version of the generator. A key's events are all
+ * in one file, as in a partition of a topic, so their order is the same at any parallelism.
+ */
+export async function record(input: Input, count: number, files: number): Promise<string> {
+  const path = join(CACHE, `${input.name}-${count}-${files}-${hash('sha1', String(input.events)).slice(0, 8)}`);
   if (existsSync(path)) return path;
-  const lines = Iterator.from(scenario.events(count)).map((event) => `${JSON.stringify(event)}\n`);
-  await pipeline(lines, createWriteStream(`${path}.partial`, { highWaterMark: 1 << 20 }));
-  await rename(`${path}.partial`, path);
+  console.error(`Recording ${path}`);
+  await using partial = await scratchFolder();
+  const chunks = Array.from({ length: files }, () => '');
+  const flush = (file: number): void => {
+    appendFileSync(join(partial.path, `part-${file}.jsonl`), chunks[file]!);
+    chunks[file] = '';
+  };
+  for (const event of input.events(count)) {
+    const file = crc32(event.key) % files;
+    chunks[file] += `${JSON.stringify(event)}\n`;
+    if (chunks[file]!.length > CHUNK_CHARACTERS) flush(file);
+  }
+  for (const file of chunks.keys()) flush(file);
+  await rename(partial.path, path);
   return path;
 }
 
-/** Sums up the committed lines below a folder, whatever their order and however they are split into files. */
-export async function digestOutput(folder: string): Promise<string> {
-  let lines = 0;
-  let digest = 0;
-  // A glob leaves out names that start with a dot, which both engines give to uncommitted output.
-  for await (const file of glob('**/*', { cwd: folder, withFileTypes: true })) {
-    if (!file.isFile()) continue;
-    for await (const line of createInterface(createReadStream(join(file.parentPath, file.name)))) {
-      lines++;
-      digest = (digest + Number.parseInt(hash('sha1', line).slice(0, 12), 16)) % 2 ** 48;
-    }
+/** A glob leaves out names that start with a dot, which both engines give to uncommitted output. */
+export function committedFiles(folder: string): string[] {
+  const entries = globSync('**/*', { cwd: folder, withFileTypes: true });
+  return entries.filter((entry) => entry.isFile()).map((file) => join(file.parentPath, file.name));
+}
+
+/** Sums up lines, whatever their order. */
+export class Digest {
+  lines = 0;
+  #sum = 0;
+
+  add(line: string | Buffer): void {
+    this.lines++;
+    this.#sum = (this.#sum + crc32(line)) % 2 ** 48;
   }
-  if (lines === 0) throw new Error(`Nothing was committed to ${folder}`);
-  return `${lines.toLocaleString('en')} lines with the digest ${digest.toString(16)}`;
+
+  toString(): string {
+    return `${this.lines.toLocaleString('en')} lines with the digest ${this.#sum.toString(16)}`;
+  }
+}
+
+export async function digestOutput(folder: string): Promise<string> {
+  const digest = new Digest();
+  for (const file of committedFiles(folder)) {
+    const lines = createInterface(createReadStream(file)).on('line', (line) => digest.add(line));
+    await once(lines, 'close');
+  }
+  if (digest.lines === 0) throw new Error(`Nothing was committed to ${folder}`);
+  return String(digest);
 }

@@ -1,19 +1,7 @@
 import { defineJob, files } from 'weir';
+import { type Change, deduplicate } from './deduplicate.ts';
 
 export default defineJob((job) => {
-  job
-    .source('changes', files.source<{ key: string; version: number }>({ path: job.param('in') }))
-    .keyBy((change) => change.key)
-    .process('dedup', (state) => {
-      const latest = state.value<number>('version');
-      return {
-        onRecord(change, ctx) {
-          const version = latest.value();
-          if (version !== undefined && change.version <= version) return;
-          latest.update(change.version);
-          ctx.emit(change);
-        },
-      };
-    })
-    .sink('out', files.sink({ path: job.param('out') }));
+  const changes = job.source('changes', files.source<Change>({ path: job.param('in') }));
+  deduplicate(changes).sink('out', files.sink({ path: job.param('out') }));
 });

@@ -9,7 +9,7 @@ const VALUE_BYTES = 1000;
 export default defineJob((job) => {
   const keys = Number(job.param('size'));
   job
-    .source('numbers', counting(keys * 1.1))
+    .source('numbers', counting(keys + keys / 10))
     .keyBy((n) => `key-${((n % keys) * 7_368_787) % keys}`)
     .process('store', (state) => {
       const stored = state.value<{ sum: number; bytes: Buffer }>('bytes');

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.ObjectWriter;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.util.HashMap;
 import java.util.Map;
 import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.serialization.Encoder;
@@ -19,45 +20,34 @@ import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.functions.sink.filesystem.rollingpolicies.OnCheckpointRollingPolicy;
 
-/** What the scenarios share: Flink's settings, and JSON Lines in and out. Arguments: input, output, state folder. */
+/** What the scenarios share: JSON Lines in and out. Each argument is NAME=VALUE, a param or a setting of Flink's. */
 final class Bench {
-  private static final ObjectMapper JSON = new ObjectMapper();
+  static final ObjectMapper JSON = new ObjectMapper();
 
-  private final StreamExecutionEnvironment env;
-  private final Path input;
-  private final Path output;
+  final StreamExecutionEnvironment env;
+  private final Map<String, String> params = new HashMap<>();
 
   Bench(String[] args) {
-    input = new Path(args[0]);
-    output = new Path(args[1]);
-    env = StreamExecutionEnvironment.createLocalEnvironment(1, Configuration.fromMap(Map.ofEntries(
-        Map.entry("execution.runtime-mode", "STREAMING"),
-        Map.entry("execution.checkpointing.interval", "10 s"),
-        Map.entry("execution.checkpointing.incremental", "true"),
-        Map.entry("execution.checkpointing.dir", "file://" + args[2] + "/checkpoints"),
-        Map.entry("restart-strategy.type", "none"),
-        Map.entry("state.backend.type", "rocksdb"),
-        Map.entry("state.backend.rocksdb.localdir", args[2] + "/rocksdb"),
-        Map.entry("state.backend.rocksdb.use-bloom-filter", "true"),
-        // A default TaskManager's share. The local cluster would give RocksDB only a quarter of it.
-        Map.entry("taskmanager.memory.managed.size", "512m"),
-        Map.entry("pipeline.object-reuse", "true"),
-        // Fails a job that would fall back from POJOs to Kryo.
-        Map.entry("pipeline.generic-types", "false"),
-        Map.entry("rest.bind-address", "127.0.0.1"),
-        Map.entry("jobmanager.bind-host", "127.0.0.1"),
-        Map.entry("taskmanager.bind-host", "127.0.0.1"))));
+    for (String arg : args) {
+      String[] pair = arg.split("=", 2);
+      params.put(pair[0], pair[1]);
+    }
+    env = StreamExecutionEnvironment.getExecutionEnvironment(Configuration.fromMap(params));
   }
 
-  <T> DataStream<T> read(Class<T> type) {
-    FileSource<T> source = FileSource.forRecordStreamFormat(new JsonLinesFormat<>(type), input).build();
-    return env.fromSource(source, WatermarkStrategy.noWatermarks(), "input");
+  String param(String name) {
+    return params.get(name);
+  }
+
+  <T> DataStream<T> read(Class<T> type, WatermarkStrategy<T> watermarks) {
+    Path input = new Path(param("in"));
+    return env.fromSource(FileSource.forRecordStreamFormat(new JsonLinesFormat<>(type), input).build(), watermarks, "in");
   }
 
   <T> void writeAndRun(DataStream<T> results) throws Exception {
-    results.sinkTo(FileSink.forRowFormat(output, new JsonLinesEncoder<T>())
+    results.sinkTo(FileSink.forRowFormat(new Path(param("out")), new JsonLinesEncoder<T>())
         .withRollingPolicy(OnCheckpointRollingPolicy.build())
-        .build());
+        .build()).uid("out");
     env.execute();
   }
 

@@ -1,12 +1,13 @@
 package dev.weir.bench;
 
+import org.apache.flink.api.common.eventtime.WatermarkStrategy;
 import org.apache.flink.api.common.functions.OpenContext;
 import org.apache.flink.api.common.state.ValueState;
 import org.apache.flink.api.common.state.ValueStateDescriptor;
 import org.apache.flink.streaming.api.functions.KeyedProcessFunction;
 import org.apache.flink.util.Collector;
 
-/** Flink's twin of scenarios/dedup.job.ts. */
+/** Flink's twin of scenarios/deduplicate.ts. */
 public final class Dedup extends KeyedProcessFunction<String, Dedup.Change, Dedup.Change> {
   public static final class Change {
     public String key;
@@ -35,6 +36,7 @@ public final class Dedup extends KeyedProcessFunction<String, Dedup.Change, Dedu
 
   public static void main(String[] args) throws Exception {
     Bench bench = new Bench(args);
-    bench.writeAndRun(bench.read(Change.class).keyBy(change -> change.key).process(new Dedup()));
+    bench.writeAndRun(
+        bench.read(Change.class, WatermarkStrategy.noWatermarks()).keyBy(change -> change.key).process(new Dedup()));
   }
 }

@@ -1,0 +1,31 @@
+import type { Background } from '../background.ts';
+import type { Load } from './load.ts';
+
+/** Both engines restart this long after a failure, which is also the default of both. */
+export const RESTART_DELAY = '1s';
+
+export interface Site {
+  folder: string;
+  output: string;
+  /** For each worker or TaskManager. */
+  memoryMiB: number;
+  processes: Background;
+}
+
+export interface CheckpointSeen {
+  id: number;
+  durationMs: number;
+  fullBytes: number;
+}
+
+/** The steady job on one engine, with what its operator can do to it. */
+export interface Deployment {
+  /** Starts the job, or has a new version take over all its state. It need not wait for that. */
+  deploy(load: Load, parallelism: number): Promise<void>;
+  /** Sends SIGKILL to the only worker, and gives the time of that. Its local files stay unless the disk is lost. */
+  killWorker(disk: 'kept' | 'lost'): Promise<number>;
+  /** The newest completed one. Throws if the job has failed other than by `killWorker`. */
+  lastCheckpoint(): Promise<CheckpointSeen | undefined>;
+  /** By the latest restore, if the engine tells. */
+  downloadedBytes?(): Promise<number | undefined>;
+}
