@@ -74,9 +74,15 @@ export function restoreInFlight(gate: GateTask, formers: readonly FormerWorker[]
       return former % parallelism === workerIndex;
     }),
   );
+  const finals = replays.map(({ watermark }) => watermark);
+  const isRescaled = formers.length !== parallelism;
+  // A forward edge carries the time of one worker's splits, and a rescale may bring any other worker's splits here.
+  const isPerWorker = gate.channels.some(({ edge }) => edge.routing.type === 'forward');
+  const ceiling = isRescaled && isPerWorker ? Math.min(...finals) : Number.POSITIVE_INFINITY;
   let batch = new Batch();
   let reached = gate.watermark;
-  const advance = (edge: Edge, watermark: number): void => {
+  const advance = (edge: Edge, wanted: number): void => {
+    const watermark = Math.min(wanted, ceiling);
     if (gate.restored.at(-1)?.edge !== edge) {
       batch = new Batch();
       gate.restored.push(new InputChannel(edge, () => {}));
@@ -89,8 +95,7 @@ export function restoreInFlight(gate: GateTask, formers: readonly FormerWorker[]
     advance(edge, watermark);
     batch.add(kind, value, time, key);
   }
-  const finals = replays.map(({ watermark }) => watermark);
-  const last = formers.length === parallelism ? finals[workerIndex]! : Math.max(...finals);
+  const last = isRescaled ? Math.max(...finals) : finals[workerIndex]!;
   if (last > reached) advance(gate.channels[0]!.edge, last);
 }
 
