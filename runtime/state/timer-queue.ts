@@ -114,7 +114,8 @@ export class TimerQueue implements DeclaredState {
   private offer(time: number, source: ByteSource, start: number, length: number): void {
     if (time >= this.horizon) return;
     this.heap.push(time, source.bytes.toString('latin1', start, start + length));
-    if (this.heap.size > this.binding.timersInMemory) this.horizon = this.heap.halve();
+    // A refill can leave timers on the heap that are past the horizon, so the cut may be past it too.
+    if (this.heap.size > this.binding.timersInMemory) this.horizon = Math.min(this.horizon, this.heap.halve());
   }
 
   private forgetDeleted(): void {
