@@ -74,6 +74,18 @@ test('every timer fires once and in its turn, however the heap overflows between
   await fc.assert(property, { seed: 3, numRuns: Number(process.env.PROPERTY_RUNS ?? 8), endOnFailure: true });
 });
 
+test('timers that share one time are not read again and again', async (t) => {
+  await using timers = timersWith({ cacheBytes: 32_768, timersInMemory: 256, keyGroups: 8 });
+  for (let key = 0; key < 20_000; key++) timers.change('add', 1000, key);
+  const scan = t.mock.method(timers.store, 'scan');
+  assert.equal(timers.fire(1000).length, 20_000);
+  const starts = scan.mock.calls.map(({ arguments: [start] }) => start.toString('hex'));
+  // A scan that starts where an earlier one did has to pass over all that has been deleted since.
+  const [first] = starts.toSorted();
+  const atFirstTimer = starts.filter((start) => start === first);
+  assert.ok(atFirstTimer.length <= 3, `${atFirstTimer.length} scans began at the first timer`);
+});
+
 test('a heap that overflows just after a refill does not pass over timers that are still on disk', async () => {
   // The cache decides how many distant timers a refill takes along.
   for (let cacheBytes = 20_000; cacheBytes < 36_000; cacheBytes += 1000) {

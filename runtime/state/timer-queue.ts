@@ -1,11 +1,11 @@
 import { ByteReader, type ByteSource, ByteWriter } from '../codec/bytes.ts';
 import { type Key, readKey, writeKey } from '../codec/key-codec.ts';
 import type { StateDeclaration, StateDescriptor } from './descriptors.ts';
-import { KEY_OFFSET, stateIdAt, statePrefix } from './entry-key.ts';
+import { AFTER_ALL_KEYS, KEY_OFFSET, stateIdAt, statePrefix } from './entry-key.ts';
 import { EntryHeader, writeHeader } from './entry-value.ts';
 import type { KeyScope } from './key-scope.ts';
 import type { DeclaredState, StateBinding } from './state-host.ts';
-import { TimerHeap } from './timer-heap.ts';
+import { compareTimers, type Timer, TimerHeap } from './timer-heap.ts';
 
 /** Called with the timer's key as the current key. */
 export type TimerCallback = (time: number, namespace: Key | undefined) => void;
@@ -26,8 +26,11 @@ export class TimerQueue implements DeclaredState {
   private readonly callback: TimerCallback;
   private readonly heap = new TimerHeap();
   private readonly entry = new ByteWriter();
-  /** Every timer before this time is on the heap. The heap may also hold deleted timers, which firing skips. */
-  private horizon = Number.NEGATIVE_INFINITY;
+  /**
+   * Every timer before this one is on the heap. The heap may also hold later ones, and deleted ones, which firing skips.
+   * It is more than a time, because a window's end can be the time of millions.
+   */
+  private horizon: Timer = { time: Number.NEGATIVE_INFINITY, entry: '' };
   private deletedOnHeap = 0;
   private id = 0;
   private binding!: StateBinding;
@@ -47,13 +50,13 @@ export class TimerQueue implements DeclaredState {
 
   /** No timer is earlier than this. */
   get nextTime(): number {
-    return Math.min(this.heap.earliest, this.horizon);
+    return Math.min(this.heap.earliest, this.horizon.time);
   }
 
   add(time: number, namespace?: Key): void {
     const { table } = this.binding;
     const exactNamespace = this.encode(time, namespace);
-    if (time < this.horizon && table.get(this.entry) !== undefined) return;
+    if (this.isNear(time, this.entry, 0, this.entry.length) && table.get(this.entry) !== undefined) return;
     writeHeader(
       value,
       Number.NaN,
@@ -68,7 +71,7 @@ export class TimerQueue implements DeclaredState {
   remove(time: number, namespace?: Key): void {
     this.encode(time, namespace);
     this.binding.table.remove(this.entry);
-    if (time < this.horizon && ++this.deletedOnHeap > 1024 + this.heap.size / 2) this.forgetDeleted();
+    if (time <= this.horizon.time && ++this.deletedOnHeap > 1024 + this.heap.size / 2) this.forgetDeleted();
   }
 
   /** Takes one step towards firing the timers up to `time`, and tells whether there was one to take. */
@@ -111,11 +114,24 @@ export class TimerQueue implements DeclaredState {
     return this.binding.table.get(this.entry);
   }
 
+  /** Whether the timer comes before the horizon. */
+  private isNear(time: number, { bytes }: ByteSource, start: number, length: number): boolean {
+    const { horizon } = this;
+    if (time !== horizon.time) return time < horizon.time;
+    let same = 0;
+    while (same < length && bytes[start + same] === horizon.entry.charCodeAt(same)) same++;
+    return same < horizon.entry.length && (same === length || bytes[start + same]! < horizon.entry.charCodeAt(same));
+  }
+
+  /** The horizon never moves out between refills, as timers past it may be on disk alone. */
+  private drawHorizonIn(to: Timer): void {
+    if (compareTimers(to, this.horizon) < 0) this.horizon = to;
+  }
+
   private offer(time: number, source: ByteSource, start: number, length: number): void {
-    if (time >= this.horizon) return;
+    if (!this.isNear(time, source, start, length)) return;
     this.heap.push(time, source.bytes.toString('latin1', start, start + length));
-    // A refill can leave timers on the heap that are past the horizon, so the cut may be past it too.
-    if (this.heap.size > this.binding.timersInMemory) this.horizon = Math.min(this.horizon, this.heap.halve());
+    if (this.heap.size > this.binding.timersInMemory) this.drawHorizonIn(this.heap.halve());
   }
 
   private forgetDeleted(): void {
@@ -129,7 +145,7 @@ export class TimerQueue implements DeclaredState {
     const floor = this.horizon;
     this.heap.clear();
     this.deletedOnHeap = 0;
-    this.horizon = Number.POSITIVE_INFINITY;
+    this.horizon = { time: Number.POSITIVE_INFINITY, entry: '' };
     const cached = table.cache.visitPresent((page, start, length) => {
       if (stateIdAt(page, start) === this.id) this.offer(timeAt(page, start, length), page, start, length);
     });
@@ -138,21 +154,23 @@ export class TimerQueue implements DeclaredState {
   }
 
   /** Merges the key groups by time, from `floor` on: seeking past the timers that have fired is what keeps it quick. */
-  private refillFromStore(floor: number): void {
+  private refillFromStore(floor: Timer): void {
     const { table, range, timersInMemory } = this.binding;
     const from = new ByteWriter();
-    writeKey(from, floor);
-    const cursors = new TimerHeap();
+    writeKey(from, floor.time);
+    const cursors = new TimerHeap({ ordersTies: true });
     for (let group = range.from; group < range.to; group++) {
-      cursors.push(floor, Buffer.concat([statePrefix(group, this.id), from.written()]).toString('latin1'));
+      const first = Buffer.concat([statePrefix(group, this.id), from.written()]).toString('latin1');
+      const afterLast = first + String.fromCharCode(AFTER_ALL_KEYS);
+      cursors.push(floor.time, [first, floor.entry, afterLast].sort()[1]!);
     }
     const rowsPerScan = Math.max(timersInMemory / cursors.size / 8, LEAST_ROWS_PER_SCAN);
     const row = new ByteWriter();
     let offered = 0;
-    // It stops after half a heap, provided that the heap then holds the earliest timer.
+    // It stops after half a heap, provided that the heap then holds one of the earliest timers.
     while (
-      cursors.earliest < this.horizon &&
-      (offered < timersInMemory / 2 || cursors.earliest <= this.heap.earliest)
+      compareTimers(cursors.first, this.horizon) < 0 &&
+      (offered < timersInMemory / 2 || cursors.earliest < this.heap.earliest)
     ) {
       const start = Buffer.from(cursors.pop(), 'latin1');
       let rows = 0;
@@ -164,12 +182,12 @@ export class TimerQueue implements DeclaredState {
           cursors.push(time, key.toString('latin1'));
           break;
         }
-        if (time >= this.horizon || !table.admitStored(row, value)) continue;
+        if (!this.isNear(time, row, 0, row.length) || !table.admitStored(row, value)) continue;
         this.offer(time, row, 0, row.length);
         offered++;
       }
     }
-    this.horizon = Math.min(this.horizon, cursors.earliest);
+    this.drawHorizonIn(cursors.first);
   }
 }
 
