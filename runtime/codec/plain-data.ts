@@ -1,6 +1,7 @@
 /** What counts as plain data: the values that state and the exchange carry without a codec. */
 
 export const MAX_DEPTH = 256;
+const WORD = 8;
 
 /** Their positions are stored data: only append. */
 export const TYPED_ARRAYS = [
@@ -66,6 +67,18 @@ function copyInstance(value: object, prototype: unknown, other: (value: unknown)
     default:
       return TYPED_ARRAYS.some((type) => type.prototype === prototype) ? (value as Uint8Array).slice() : other(value);
   }
+}
+
+/** About how many bytes a value holds. */
+export function roughSize(value: unknown, depth = 0): number {
+  if (typeof value === 'string') return WORD + value.length;
+  if (typeof value !== 'object' || value === null) return WORD;
+  if (ArrayBuffer.isView(value)) return WORD + value.byteLength;
+  checkDepth(depth);
+  let size = WORD;
+  for (const member of value instanceof Map || value instanceof Set ? value : Object.values(value))
+    size += roughSize(member, depth + 1);
+  return size;
 }
 
 function refuse(value: unknown): never {

@@ -1,9 +1,9 @@
 import { ByteWriter } from '../codec/bytes.ts';
 import { type Key, keyGroupOf } from '../codec/key-codec.ts';
-import { copyValue } from '../codec/plain-data.ts';
+import { copyValue, roughSize } from '../codec/plain-data.ts';
 import type { RowKind } from '../sdk/connector.ts';
 import { workerOfGroup } from '../state/key-groups.ts';
-import { Batch, encodeItem, type ItemKind, type Signal } from './batch.ts';
+import { Batch, encodeItem, type ItemKind, isRecord, type Signal } from './batch.ts';
 import type { Routing } from './graph.ts';
 import type { Output } from './operator.ts';
 import type { Exit } from './task.ts';
@@ -15,6 +15,8 @@ const LEAST_CREDIT = 32;
 /** Records queued within a worker are objects, which are cheap only while they die young. */
 const MOST_LOCAL_CREDIT = 1024;
 const MOST_REMOTE_CREDIT = 16384;
+/** Of the records that are not encoded, one in this many is measured. A prime falls in with no pattern of theirs. */
+const MEASURED_EVERY = 17;
 /** Credit shrinks when a batch waits longer than this, so a barrier never queues behind much more work. */
 const TARGET_WAIT_MS = 250;
 
@@ -39,6 +41,9 @@ class Lane {
   private readonly encoded: ByteWriter | undefined;
   private batch = new Batch();
   private items = 0;
+  private bytes = 0;
+  private recordSize = 0;
+  private untilMeasured = 1;
   private credit = 256;
   private itemsInFlight = 0;
   private bytesInFlight = 0;
@@ -56,12 +61,15 @@ class Lane {
 
   add(kind: ItemKind, value: unknown, time: number, key: Key | undefined): void {
     const { encoded } = this;
-    if (encoded === undefined) this.batch.add(kind, this.wiring.shared ? copyValue(value) : value, time, key);
-    else encodeItem(encoded, kind, value, time);
-    const items = ++this.items;
-    if (items >= BATCH_ITEMS || items * 2 >= this.credit || (encoded !== undefined && encoded.length >= BATCH_BYTES)) {
-      this.flush();
+    if (encoded === undefined) {
+      this.batch.add(kind, this.wiring.shared ? copyValue(value) : value, time, key);
+      if (isRecord(kind)) this.bytes += this.estimate(value);
+    } else {
+      encodeItem(encoded, kind, value, time);
+      this.bytes = encoded.length;
     }
+    const items = ++this.items;
+    if (items >= BATCH_ITEMS || items * 2 >= this.credit || this.bytes >= BATCH_BYTES) this.flush();
   }
 
   /** Watermarks are written only ahead of what they concern, so a run of them costs a lane one item. */
@@ -72,13 +80,13 @@ class Lane {
   }
 
   flush(): void {
-    const { encoded, items, wiring } = this;
+    const { encoded, items, bytes, wiring } = this;
     if (items === 0) return;
-    const bytes = encoded?.length ?? 0;
     this.inFlight.push({ items, bytes, sentAt: performance.now() });
     this.itemsInFlight += items;
     this.bytesInFlight += bytes;
     this.items = 0;
+    this.bytes = 0;
     wiring.transport.send(this.worker, wiring.edge, encoded?.written() ?? this.batch);
     if (encoded === undefined) this.batch = new Batch();
     else encoded.length = 0;
@@ -96,6 +104,14 @@ class Lane {
     const most = this.encoded === undefined ? MOST_LOCAL_CREDIT : MOST_REMOTE_CREDIT;
     if (performance.now() - sentAt > TARGET_WAIT_MS) this.credit = Math.max(this.credit >> 1, LEAST_CREDIT);
     else if (wasUsedUp) this.credit = Math.min(this.credit + (items >> 1) + 1, most);
+  }
+
+  private estimate(record: unknown): number {
+    if (--this.untilMeasured === 0) {
+      this.untilMeasured = MEASURED_EVERY;
+      this.recordSize = roughSize(record);
+    }
+    return this.recordSize;
   }
 }
 
