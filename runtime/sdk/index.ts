@@ -1,9 +1,14 @@
 export type { Duration } from '../../api/units.ts';
 export type { Key, KeyPart } from '../codec/key-codec.ts';
+export { blackhole } from '../connectors/blackhole.ts';
+export { type DatagenOptions, datagen } from '../connectors/datagen.ts';
 export * from '../connectors/files/index.ts';
 export * from '../connectors/kafka/index.ts';
+export * from '../connectors/postgres/index.ts';
 export { print } from '../connectors/print.ts';
-export type { Format } from '../formats/format.ts';
+export { type AvroOptions, avroConfluent } from '../formats/avro/confluent.ts';
+export { type CsvOptions, csv } from '../formats/csv.ts';
+export type { Format, FormatOption } from '../formats/format.ts';
 export type * from './connector.ts';
 export type { EventTimeOptions } from './event-time.ts';
 export { defineJob, type Job, type JobDefinition } from './job.ts';

@@ -62,7 +62,8 @@ export class Cluster {
 
   /** With `createTopics`, a broker that creates topics on demand may do so. */
   constructor(settings: ConnectionSettings, { createTopics }: { createTopics: boolean }) {
-    const { tls, sasl } = settings;
+    const { sasl } = settings;
+    const tls = settings.tlsFiles?.() ?? settings.tls;
     const options = { tls, sasl, connectTimeout: 10_000, requestTimeout: REQUEST_TIMEOUT_MS };
     this.#settings = settings;
     this.#createTopics = createTopics;

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { messageOf } from '../../../api/errors.ts';
 import { type Duration, parseDuration } from '../../../api/units.ts';
 import { type Format, type FormatOption, resolveFormat } from '../../formats/format.ts';
+import { validated } from '../validated.ts';
 
 /** Each as PEM text. */
 export interface KafkaTls {
@@ -227,20 +228,12 @@ const sink = connection
     error: 'cannot go with a changelog format',
   });
 
-export type ConnectionSettings = z.output<typeof connection>;
+export type ConnectionSettings = z.output<typeof connection> & {
+  /** Takes the place of `tls` where that comes from files, which only the running job can read. */
+  tlsFiles?(): KafkaTls;
+};
 export type SourceSettings = z.output<typeof source>;
 export type SinkSettings = z.output<typeof sink>;
-
-/** The messages name options and never repeat the text given for a secret one. */
-function validated<Settings>(connector: string, schema: z.ZodType<Settings>, options: unknown): Settings {
-  const result = schema.safeParse(options);
-  if (result.success) return result.data;
-  const problems = result.error.issues.map(({ path, message }) => {
-    const option = path.filter((step) => typeof step === 'string').join('.');
-    return option ? `${option}: ${message}` : message;
-  });
-  throw new Error(`${connector}: ${problems.join('; ')}`);
-}
 
 export function sourceSettings(options: KafkaSourceOptions<unknown, unknown>): SourceSettings {
   return validated('kafka.source', source, options);

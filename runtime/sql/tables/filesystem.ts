@@ -5,14 +5,13 @@ import type { Format } from '../../formats/format.ts';
 import type { TableConnector } from '../table.ts';
 import type { Row } from '../types.ts';
 import { BIGINT, checkMetadata, metadataReaders, physicalColumns, type ReadableMetadata, STRING } from './columns.ts';
-import { formatOptions, tableFormat } from './formats/index.ts';
+import { allowWithFormats, tableFormat } from './formats/index.ts';
 import type { TableOptions } from './options.ts';
 
 type File = { path: string; size: number };
 
 /** These decide only how many files there are, and when. Here each checkpoint closes its files. */
 const TUNING = [
-  'sink.parallelism',
   'sink.rolling-policy.file-size',
   'sink.rolling-policy.rollover-interval',
   'sink.rolling-policy.inactivity-interval',
@@ -50,11 +49,9 @@ function withFileMetadata(format: Format<Row>, fill: (row: Row, file: File) => R
 
 export function filesystem(options: TableOptions): TableConnector {
   const { table } = options;
-  options.required('format');
-  options.allow(
-    ['connector', 'path', 'source.monitor-interval', ...formatOptions(options, 'format'), ...TUNING],
-    REFUSED,
-  );
+  if (options.required('format') === 'avro-confluent')
+    throw options.invalid('format', "is for Kafka messages: use 'json' or 'csv'");
+  allowWithFormats(options, ['format'], ['path', 'source.monitor-interval', ...TUNING], REFUSED);
   // Hadoop's spellings of the same places.
   const path = options
     .required('path')
@@ -63,7 +60,6 @@ export function filesystem(options: TableOptions): TableConnector {
   if (/^(?!s3:|file:)[a-z][\w+.-]*:\/\//i.test(path)) throw options.invalid('path', 'must be local, file:// or s3://');
   const fields = physicalColumns(table);
   const format = tableFormat(options, 'format', fields);
-  if (format.create(fields, []).binary) throw options.invalid('format', "is for Kafka messages: use 'json' or 'csv'");
   const changes = format.changelog ? 'retract' : 'append';
   const follow = options.duration('source.monitor-interval') !== undefined;
   return {

@@ -1,8 +1,20 @@
 import type { TableConnector, TableDefinition } from '../table.ts';
+import { datagen } from './datagen.ts';
 import { filesystem } from './filesystem.ts';
+import { jdbc } from './jdbc.ts';
+import { kafka, upsertKafka } from './kafka.ts';
 import { TableOptions } from './options.ts';
+import { blackhole, print } from './print.ts';
 
-const CONNECTORS: Record<string, (options: TableOptions) => TableConnector> = { filesystem };
+const CONNECTORS: Record<string, (options: TableOptions) => TableConnector> = {
+  kafka,
+  'upsert-kafka': upsertKafka,
+  filesystem,
+  jdbc,
+  datagen,
+  print,
+  blackhole,
+};
 
 /** Throws a `SqlError` for an unknown connector, format or option. */
 export function connectTable(definition: TableDefinition): TableConnector {

@@ -4,6 +4,10 @@ import { parseDuration } from '../../../api/units.ts';
 import { SqlError } from '../sql-error.ts';
 import type { TableDefinition } from '../table.ts';
 
+/** Any table may have these. All steps have the job's parallelism, and a watermark follows each row. */
+const COMMON = ['connector', 'scan.parallelism', 'sink.parallelism', 'scan.watermark.emit.strategy'];
+const MOST_LISTED = 12;
+
 /** Reads a table's WITH clause. A value may be a secret, so no message repeats one. */
 export class TableOptions {
   readonly table: TableDefinition;
@@ -24,13 +28,16 @@ export class TableOptions {
   }
 
   /** Refuses every other option. `refused` says what to do instead of those of Flink's that cannot be honoured. */
-  allow(known: readonly string[], refused: Readonly<Record<string, string>> = {}): void {
+  allow(own: readonly string[], refused: Readonly<Record<string, string>> = {}): void {
+    const known = [...own, ...COMMON];
     const name = this.names().find((given) => !known.includes(given));
     if (name === undefined) return;
     if (Object.hasOwn(refused, name)) throw this.invalid(name, `is not supported: ${refused[name]}`);
     const nearest = known.find((option) => option.endsWith(`.${name}`)) ?? closest(name, known);
     const isNear = nearest.endsWith(name) || distance(name, nearest) <= Math.max(2, name.length / 3);
-    const advice = isNear ? `Did you mean '${this.#prefix}${nearest}'?` : `The options are ${known.join(', ')}`;
+    const advice = isNear
+      ? `Did you mean '${this.#prefix}${nearest}'?`
+      : `The options include ${known.slice(0, MOST_LISTED).join(', ')}`;
     throw this.invalid(name, `is unknown. ${advice}`);
   }
 

@@ -21,6 +21,8 @@ export interface TableFormat {
 export interface FormatKind {
   /** Without the prefix that names the format. */
   options: readonly string[];
+  /** What to do instead of those of Flink's options that it lacks. */
+  refused?: Record<string, string>;
   /** Throws a `SqlError` for options or field types that it cannot take. */
   configure(options: TableOptions, fields: readonly Field[]): TableFormat;
 }

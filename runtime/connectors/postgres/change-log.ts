@@ -1,0 +1,69 @@
+import { createReadStream } from 'node:fs';
+import { appendFile } from 'node:fs/promises';
+import { createInterface } from 'node:readline';
+import type { Parameter } from './parameter.ts';
+
+/** Few enough changes for one statement of each kind. No key occurs twice, so their order is free. */
+export interface Chunk {
+  columns: readonly string[];
+  rows: Parameter[][];
+  deletedKeys: Parameter[][];
+}
+
+/** A row to write. One without `values` is deleted. */
+export interface Change {
+  columns: readonly string[];
+  key: Parameter[];
+  values: Parameter[] | undefined;
+}
+
+const MAX_ROWS = 1000;
+/** PostgreSQL takes 65,535 in a statement. */
+const MAX_PARAMETERS = 30_000;
+
+/** One transaction's changes, in a local file with a chunk on each line. */
+export class ChangeLog {
+  readonly path: string;
+  /** Resolves when every sealed chunk is in the file. */
+  written: Promise<void> = Promise.resolve();
+  /** The last change of each key. */
+  readonly #changes = new Map<string | number, Change>();
+  #columns: readonly string[] = [];
+
+  constructor(path: string) {
+    this.path = path;
+  }
+
+  add(change: Change): void {
+    const { columns, key, values } = change;
+    if (values && columns !== this.#columns && String(columns) !== String(this.#columns)) {
+      this.seal();
+      this.#columns = columns;
+    }
+    const { size } = this.#changes.set(key.length === 0 ? this.#changes.size : JSON.stringify(key), change);
+    if (size >= MAX_ROWS || size * Math.max(this.#columns.length, key.length) >= MAX_PARAMETERS) this.seal();
+  }
+
+  seal(): void {
+    if (this.#changes.size === 0) return;
+    const chunk: Chunk = { columns: this.#columns, rows: [], deletedKeys: [] };
+    for (const { key, values } of this.#changes.values()) {
+      if (values) chunk.rows.push(values);
+      else chunk.deletedKeys.push(key);
+    }
+    this.#changes.clear();
+    const line = `${JSON.stringify(chunk)}\n`;
+    this.written = this.written.then(() => appendFile(this.path, line));
+    // Whoever awaits it next reports a failure.
+    this.written.catch(() => {});
+  }
+}
+
+export async function* chunksIn(path: string): AsyncGenerator<Chunk> {
+  const input = createReadStream(path);
+  try {
+    for await (const line of createInterface({ input })) yield JSON.parse(line);
+  } finally {
+    input.destroy();
+  }
+}

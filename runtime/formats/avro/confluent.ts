@@ -1,0 +1,113 @@
+import type { Type } from 'avsc';
+import { z } from 'zod';
+import { validated } from '../../connectors/validated.ts';
+import type { Format } from '../format.ts';
+import { NotReady } from '../not-ready.ts';
+import { Registry, type RegistryOptions } from './registry.ts';
+
+export interface AvroOptions extends RegistryOptions {
+  /** An Avro schema. Writing needs one. In reading, records are resolved to it, whichever schema wrote them. */
+  schema?: object;
+  /** Where a sink registers its schema. The default is `<topic>-value`, or `<topic>-key` for a key. */
+  subject?: string;
+}
+
+/** Between the values that the Avro library takes and gives, and a job's records. */
+export interface AvroMapping<T> {
+  /** For values of the last schema, which may name those before it. */
+  reader(schemas: readonly unknown[]): (value: unknown) => T;
+  /** The schema to write, and how to make a value of it. */
+  writer(): { schema: unknown; convert(record: T): unknown };
+}
+
+const optionsSchema = z.strictObject({
+  url: z.url({ protocol: /^https?$/, error: 'expected one http:// or https:// address' }),
+  username: z.string().optional(),
+  password: z.string().optional(),
+  token: z
+    .string()
+    .regex(/^[!-~]+$/, 'expected text without spaces or line breaks')
+    .optional(),
+  schema: z.custom<object>((value) => typeof value === 'object' && value !== null, 'expected an object').optional(),
+  subject: z.string().min(1).optional(),
+});
+
+/** A zero, and the schema's id in four bytes. */
+const HEADER_BYTES = 5;
+
+async function typeOf(schemas: readonly unknown[]): Promise<Type> {
+  return (await import('./avro-type.ts')).avroType(schemas);
+}
+
+function encoded(type: Type, value: unknown): Buffer {
+  try {
+    return type.toBuffer(value);
+  } catch (error) {
+    // Checking again is slower, but names the field.
+    type.isValid(value, {
+      errorHook(path, _value, expected) {
+        throw new TypeError(
+          `${path.length > 0 ? `the field ${path.join('.')}` : 'the record'} does not fit the Avro type ${expected}`,
+        );
+      },
+    });
+    throw error;
+  }
+}
+
+export function confluentFormat<T>(options: AvroOptions, mapping: AvroMapping<T>): Format<T> {
+  validated('avro-confluent', optionsSchema, options);
+  const registry = new Registry(options);
+  const readers = new Map<number, ((body: Buffer) => T) | Promise<unknown>>();
+  let encode: Format<T>['encode'] | undefined;
+
+  async function loadReader(id: number): Promise<void> {
+    const written = await registry.schemas(id);
+    const schemas = options.schema ? [options.schema] : written;
+    const type = await typeOf(schemas);
+    const resolver = options.schema && type.createResolver(await typeOf(written));
+    const convert = mapping.reader(schemas);
+    readers.set(id, (body) => convert(type.fromBuffer(body, resolver)));
+  }
+
+  return {
+    name: 'avro-confluent',
+    binary: true,
+    decode(bytes) {
+      if (bytes.length < HEADER_BYTES || bytes[0] !== 0) {
+        throw new SyntaxError("it does not begin with a schema's id, as Avro from a Confluent serializer does");
+      }
+      const id = bytes.readInt32BE(1);
+      const reader = readers.get(id) ?? readers.set(id, loadReader(id)).get(id)!;
+      if (reader instanceof Promise)
+        throw new NotReady(reader.finally(() => readers.get(id) === reader && readers.delete(id)));
+      return reader(bytes.subarray(HEADER_BYTES));
+    },
+    async prepareToEncode(subject) {
+      const { schema, convert } = mapping.writer();
+      const type = await typeOf([schema]);
+      const header = Buffer.alloc(HEADER_BYTES);
+      header.writeInt32BE(await registry.register(options.subject ?? subject, schema), 1);
+      encode = (record) => Buffer.concat([header, encoded(type, convert(record))]);
+    },
+    encode: (record, kind) => encode!(record, kind),
+  };
+}
+
+/** The library's records are instances of classes, and state holds only plain data. */
+function plain(value: unknown): unknown {
+  if (typeof value !== 'object' || value === null || value instanceof Uint8Array) return value;
+  if (Array.isArray(value)) return value.map(plain);
+  return Object.fromEntries(Object.entries(value).map(([name, field]) => [name, plain(field)]));
+}
+
+/** Avro in Kafka messages, with the schemas in a Confluent schema registry. */
+export function avroConfluent<T = unknown>(options: AvroOptions): Format<T> {
+  return confluentFormat(options, {
+    reader: () => plain as (value: unknown) => T,
+    writer() {
+      if (!options.schema) throw new TypeError('avroConfluent needs a schema to write');
+      return { schema: options.schema, convert: (record) => record };
+    },
+  });
+}
