@@ -114,7 +114,7 @@ export class GateTask extends Task {
       const channel = channels[this.turn++ % channels.length]!;
       const batch = channel.head(this.atLeastOnce);
       if (batch !== undefined && !this.blocked) worked = this.consume(channel, batch, deadline) || worked;
-      if (worked && performance.now() >= deadline) return true;
+      if (worked && performance.now() >= deadline) break;
     }
     if (this.isBehind || !channels.every((channel) => channel.atBarrier)) return worked;
     this.passBarrier();

@@ -3,6 +3,8 @@ import { test } from 'node:test';
 import { JobRig } from '../../test/job-rig.ts';
 import { defineJob } from '../sdk/index.ts';
 
+const NO_SINK = { kind: 'none', open: async () => ({ write() {}, async prepare() {} }) };
+
 /** Split i holds the times in `splits[i]`, and belongs to worker i modulo the parallelism. */
 const timesOf = (splits) => ({
   kind: 'times',
@@ -32,7 +34,7 @@ test("a rescale does not give a slow partition the watermark of a quick one's wo
       .map((time) => time)
       .keyBy(() => 'all')
       .process('watch', () => ({ onRecord: (time, ctx) => void seen.set(time, ctx.watermark) }))
-      .sink('out', { kind: 'none', open: async () => ({ write() {}, async prepare() {} }) });
+      .sink('out', NO_SINK);
   });
   const before = await rig.start({ parallelism: 2 }, { job });
   await rig.until(() => seen.size === 2);
@@ -42,4 +44,22 @@ test("a rescale does not give a slow partition the watermark of a quick one's wo
   await rig.start({ parallelism: 1 }, { job });
   await rig.until(() => seen.has(200));
   assert.ok(seen.get(200) < 200, `the record at 200 met the watermark ${seen.get(200)}`);
+});
+
+test('timers that are always due do not keep a barrier waiting', { timeout: 20_000 }, async (t) => {
+  const rig = new JobRig(t);
+  let fired = 0;
+  const job = defineJob((job) =>
+    job
+      .source('in', timesOf([[1]]))
+      .keyBy((time) => time)
+      .process('busy', () => ({
+        onRecord: (_, ctx) => ctx.timers.onProcessingTime(0),
+        onTimer: (_, ctx) => ctx.timers.onProcessingTime(++fired),
+      }))
+      .sink('out', NO_SINK),
+  );
+  const launch = await rig.start({}, { job });
+  await rig.until(() => fired > 0);
+  assert.equal(await launch.stop(), 'Stopped');
 });
