@@ -104,3 +104,23 @@ test('the retained checkpoints and the savepoint of the last stop stay whole, an
   );
   await rig.assertNoLeak();
 });
+
+test('records flow on every worker while one of them is slow to store its base', async (t) => {
+  const rig = new JobRig(t);
+  const launch = await rig.start({ parallelism: 2, checkpoint: { strategy: 'incremental' } });
+  const slow = Promise.withResolvers();
+  let isHeld = false;
+  launch.store.intercept = async (call, proceed) => {
+    if (call.method === 'upload' && call.key.startsWith('data/1/1-')) {
+      isHeld = true;
+      await slow.promise;
+    }
+    return proceed();
+  };
+  const checkpoint = launch.checkpoint();
+  await rig.until(() => isHeld);
+  for (let round = 0; round < 20; round++) await launch.feed();
+  slow.resolve();
+  await checkpoint;
+  await rig.conclude(launch);
+});

@@ -77,7 +77,10 @@ export class Checkpointer {
   /** Gathers the workers' parts and stores the whole, or tells why storage would not have it. */
   private async collect(id: number, key: string, last: boolean): Promise<Collected | string> {
     const { pool, store, status } = this.surroundings;
-    const replies = await pool.all(({ api }) => api.checkpoint(last, performance.now() < status.followedUntil));
+    const holdBase = (): boolean => performance.now() < status.followedUntil;
+    // An early worker's barrier would hold its records back, and have it keep all that the others send, until their turn.
+    if (!last) await pool.all(({ api }) => api.prepare(holdBase()));
+    const replies = await pool.all(({ api }) => api.checkpoint(last, holdBase()));
     const answers = replies.filter((reply) => 'part' in reply);
     const refusal = replies.find((reply) => 'declined' in reply);
     if (refusal) return refusal.declined;

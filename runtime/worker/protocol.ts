@@ -45,7 +45,18 @@ export interface CheckpointAnswer {
   alignmentMs: number;
 }
 
+/** Counts since the worker began to run. */
+export interface WorkerLoad {
+  busyMs: number;
+  /** Records from its sources, and records that reached it by their key. */
+  read: number;
+  keyed: number;
+  /** Records that still wait in its sources, if any of them can tell. */
+  backlog?: number;
+}
+
 export interface WorkerStats {
+  load?: WorkerLoad;
   metrics: StepMetric[];
   /** Null when no split has a backlog. */
   slowestWatermark: number | null;
@@ -62,6 +73,8 @@ export interface WorkerApi {
   /** Restores the state. Worker 0 also settles the output of earlier epochs. */
   restore(start: EpochStart): Promise<{ localBytes: number; downloadedBytes: number }>;
   run(): Promise<void>;
+  /** Makes the base that the next checkpoint is to have, if any, while records flow. */
+  prepare(holdBase: boolean): Promise<void>;
   /** After a `last` one the worker processes nothing more. It declines when storage fails, and may be asked again. */
   checkpoint(last: boolean, holdBase: boolean): Promise<CheckpointAnswer | { declined: string }>;
   /** The latest checkpoint is complete. */

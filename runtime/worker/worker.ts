@@ -23,7 +23,7 @@ import {
 } from './protocol.ts';
 import { SinkTransactions } from './sink-transactions.ts';
 import { TableLoader } from './table-loader.ts';
-import { workerMetrics } from './worker-metrics.ts';
+import { workerLoad, workerMetrics } from './worker-metrics.ts';
 import { WorkerState } from './worker-state.ts';
 
 const SWEEP_INTERVAL_MS = 100;
@@ -55,6 +55,7 @@ export function callsOf(worker: () => Worker): WorkerApi {
     loadAhead: (plan) => worker().loadAhead(plan),
     restore: (start) => worker().restore(start),
     run: () => worker().run(),
+    prepare: (holdBase) => worker().prepare(holdBase),
     checkpoint: (last, holdBase) => worker().checkpoint(last, holdBase),
     commit: () => worker().commit(),
     drain: () => worker().drain(),
@@ -136,19 +137,17 @@ export class Worker implements WorkerApi {
       checkpointTimeoutMs: revision.checkpoint.timeoutMs,
     }));
     const [state] = await Promise.all([
-      this.loader
-        .take(start)
-        .then((restored) =>
-          WorkerState.restore(start, restored, {
-            revision,
-            workerIndex,
-            budget,
-            host,
-            gates: assembly.gates,
-            files,
-            log,
-          }),
-        ),
+      this.loader.take(start).then((restored) =>
+        WorkerState.restore(start, restored, {
+          revision,
+          workerIndex,
+          budget,
+          host,
+          gates: assembly.gates,
+          files,
+          log,
+        }),
+      ),
       workerIndex === 0 && sinks.recover(checkpoint?.transactions ?? [], start.abandoned, replace),
     ]);
     for (const writer of assembly.writers.values())
@@ -178,14 +177,18 @@ export class Worker implements WorkerApi {
     this.sweeping = setInterval(() => state.sweeper.step(), SWEEP_INTERVAL_MS);
   }
 
+  async prepare(holdBase: boolean): Promise<void> {
+    const { snapshots } = this.epoch!.state;
+    snapshots.holdBase = holdBase;
+    // Without a new base, the checkpoint adds a segment to the old one.
+    await snapshots.prepare().catch((error: unknown) => this.warn('could not store a new base', error));
+  }
+
   async checkpoint(last: boolean, holdBase: boolean): Promise<CheckpointAnswer | { declined: string }> {
     const { state, sinks } = this.epoch!;
     const { dataflow, files } = this;
     state.snapshots.holdBase = holdBase;
     const { unalignedAfterMs } = this.surroundings.revision.checkpoint;
-    // A worker that cannot make its base still takes part, so that no peer waits for its barriers.
-    if (!last)
-      await state.snapshots.prepare().catch((error: unknown) => this.warn('could not store a new base', error));
     const began = performance.now();
     // A stop is aligned, so that the next version inherits no records that were meant for this one's steps.
     const cut = await dataflow.cut(last ? undefined : unalignedAfterMs);
@@ -261,6 +264,7 @@ export class Worker implements WorkerApi {
     if (!this.running) return NOT_RUNNING;
     const slowest = Math.max(this.dataflow.slowestWatermark(), Number.MIN_SAFE_INTEGER);
     return {
+      load: workerLoad(this.dataflow),
       metrics: workerMetrics(this.dataflow, this.epoch!.state.table),
       slowestWatermark: Number.isFinite(slowest) ? slowest : null,
     };
