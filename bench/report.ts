@@ -30,7 +30,7 @@ export function times(value: number | undefined, base: number | undefined): stri
 }
 
 export function megabytes(bytes: number | undefined): string {
-  return `${figure(bytes && bytes / 1e6)} MB`;
+  return bytes === undefined ? '-' : `${figure(bytes / 1e6)} MB`;
 }
 
 export function median(numbers: number[]): number {

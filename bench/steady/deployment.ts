@@ -1,8 +1,13 @@
 import type { Background } from '../background.ts';
 import type { Load } from './load.ts';
 
-/** Both engines restart this long after a failure, which is also the default of both. */
-export const RESTART_DELAY = '1s';
+export interface Setup {
+  parallelism: number;
+  restartDelay: string;
+}
+
+/** The defaults of both engines. */
+export const FIRST_SETUP: Setup = { parallelism: 1, restartDelay: '1s' };
 
 export interface Site {
   folder: string;
@@ -21,7 +26,7 @@ export interface CheckpointSeen {
 /** The steady job on one engine, with what its operator can do to it. */
 export interface Deployment {
   /** Starts the job, or has a new version take over all its state. It need not wait for that. */
-  deploy(load: Load, parallelism: number): Promise<void>;
+  deploy(load: Load, setup: Setup): Promise<void>;
   /** Sends SIGKILL to the only worker, and gives the time of that. Its local files stay unless the disk is lost. */
   killWorker(disk: 'kept' | 'lost'): Promise<number>;
   /** The newest completed one. Throws if the job has failed other than by `killWorker`. */

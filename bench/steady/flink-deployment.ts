@@ -3,7 +3,7 @@ import { rename, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import getPort from 'get-port';
 import { FLINK_JARS, type FlinkSettings, flinkMemory, flinkSettings, JOBS_JAR, java } from '../flink.ts';
-import { type CheckpointSeen, type Deployment, RESTART_DELAY, type Site } from './deployment.ts';
+import type { CheckpointSeen, Deployment, Setup, Site } from './deployment.ts';
 import type { Load } from './load.ts';
 
 const HOST = '127.0.0.1';
@@ -16,7 +16,6 @@ const QUICK_RECOVERY: FlinkSettings = {
   'execution.state-recovery.from-local': true,
   'restart-strategy.type': 'fixed-delay',
   'restart-strategy.fixed-delay.attempts': 100,
-  'restart-strategy.fixed-delay.delay': RESTART_DELAY,
   // The first heartbeat that cannot be delivered gives a TaskManager up.
   'heartbeat.interval': '200ms',
   'heartbeat.rpc-failure-threshold': 1,
@@ -55,7 +54,7 @@ export class FlinkDeployment implements Deployment {
     this.#site = site;
   }
 
-  async deploy(load: Load, parallelism: number): Promise<void> {
+  async deploy(load: Load, { parallelism, restartDelay }: Setup): Promise<void> {
     this.#jar ??= await this.#startCluster();
     // The old version runs on while a further TaskManager starts.
     while (this.#taskManagers.length < parallelism) this.#startTaskManager(this.#taskManagers.length);
@@ -64,6 +63,7 @@ export class FlinkDeployment implements Deployment {
     const { jobid } = await this.#call(`jars/${this.#jar}/run`, {
       entryClass: 'dev.weir.bench.Steady',
       programArgsList: [`out=${this.#site.output}`, `load=${JSON.stringify(load)}`],
+      flinkConfiguration: { 'restart-strategy.fixed-delay.delay': restartDelay },
       parallelism,
       savepointPath,
       claimMode: 'CLAIM',

@@ -6,7 +6,7 @@ import type { Options } from '../benchmark.ts';
 import { installFlink } from '../flink.ts';
 import { scratchFolder } from '../folders.ts';
 import { committedFiles } from '../records.ts';
-import type { CheckpointSeen, Deployment, Site } from './deployment.ts';
+import { type CheckpointSeen, type Deployment, FIRST_SETUP, type Setup, type Site } from './deployment.ts';
 import { FlinkDeployment } from './flink-deployment.ts';
 import type { Load, Result } from './load.ts';
 import { checkExactlyOnce, firstTime, lastTime } from './results.ts';
@@ -22,7 +22,7 @@ export class SteadyRun {
   readonly results: Result[] = [];
   readonly #read = new Set<string>();
   #load: Load;
-  #parallelism = 1;
+  #setup = FIRST_SETUP;
 
   constructor(engine: 'weir' | 'flink', site: Site, load: Load) {
     this.deployment = engine === 'weir' ? new WeirDeployment(site) : new FlinkDeployment(site);
@@ -41,13 +41,14 @@ export class SteadyRun {
   }
 
   /** Gives the milliseconds from the old version's last record to the new one's first. */
-  async change(change: Partial<Load>, parallelism = this.#parallelism): Promise<number> {
+  async change(change: Partial<Load>, setupChange: Partial<Setup> = {}): Promise<number> {
     const asked = Date.now();
     const load = { ...this.#load, ...change };
-    [this.#load, this.#parallelism] = [load, parallelism];
+    const setup = { ...this.#setup, ...setupChange };
+    [this.#load, this.#setup] = [load, setup];
     const isNew = (result: Result): boolean =>
-      result.at > asked && result.version === load.version && result.parallelism === parallelism;
-    await this.deployment.deploy(load, parallelism);
+      result.at > asked && result.version === load.version && result.parallelism === setup.parallelism;
+    await this.deployment.deploy(load, setup);
     await this.until(isNew);
     await this.#untilWhole();
     return firstTime(this.results.filter(isNew)) - lastTime(this.results.filter((result) => !isNew(result)));
@@ -103,7 +104,7 @@ export async function onEachEngine<T>(
     const site = { folder: folder.path, output: join(folder.path, 'output'), memoryMiB, processes };
     const run = new SteadyRun(engine, site, load);
     const launchedAt = Date.now();
-    await run.deployment.deploy(load, 1);
+    await run.deployment.deploy(load, FIRST_SETUP);
     outcomes[engine] = await measure(run, launchedAt);
     await run.check();
     console.error(

@@ -2,7 +2,7 @@ import { globSync, rmSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { weirRun, weirStatus } from '../weir.ts';
-import { type CheckpointSeen, type Deployment, RESTART_DELAY, type Site } from './deployment.ts';
+import type { CheckpointSeen, Deployment, Setup, Site } from './deployment.ts';
 import type { Load } from './load.ts';
 
 /** `weir run --watch`. A new load is an edit of the code, and a new parallelism one of the manifest. */
@@ -17,13 +17,13 @@ export class WeirDeployment implements Deployment {
     this.#state = join(site.folder, 'state');
   }
 
-  async deploy(load: Load, parallelism: number): Promise<void> {
+  async deploy(load: Load, { parallelism, restartDelay }: Setup): Promise<void> {
     const { folder, output, memoryMiB, processes } = this.#site;
     const library = JSON.stringify(join(import.meta.dirname, 'steady-job.ts'));
     const spec = {
       job: { path: 'job.ts', params: { out: output } },
       parallelism,
-      restart: { strategy: 'fixed-delay', attempts: 100, delay: RESTART_DELAY },
+      restart: { strategy: 'fixed-delay', attempts: 100, delay: restartDelay },
       resources: { limits: { memory: `${memoryMiB}Mi` } },
     };
     const manifest = { apiVersion: 'weir.dev/v1alpha1', kind: 'StreamJob', metadata: { name: 'steady' }, spec };
