@@ -2,7 +2,6 @@ import type { Operator, StepContext } from '../../dataflow/operator.ts';
 import type { ValueState } from '../../sdk/state.ts';
 import type { Stream } from '../../sdk/stream.ts';
 import type { TimerQueue } from '../../state/timer-queue.ts';
-import { SLICE, type Timed, TimeIndex } from '../../steps/joins/time-index.ts';
 import type { Slots } from '../aggregates/aggregate-function.ts';
 import { Aggregation, ROWS } from '../aggregates/aggregation.ts';
 import { refuseLag } from '../aggregates/calls.ts';
@@ -12,6 +11,7 @@ import { SqlError } from '../sql-error.ts';
 import type { Row } from '../types.ts';
 import { keyedStep } from './keyed-step.ts';
 import type { Stamped } from './latest-rows.ts';
+import { FrameRows, WaitingRows } from './over-rows.ts';
 
 /** The namespace of the timer that frees a bounded frame. */
 const EXPIRY = 'expiry';
@@ -22,6 +22,8 @@ type Partition = [
   reached: number,
   /** When a bounded frame is freed, if ever. */
   expiresAt: number | null,
+  /** The position of a bounded frame's oldest row. */
+  oldest: number,
 ];
 
 export function overAggregate(input: Stream<Row>, plan: OverAggregate): Stream<Row> {
@@ -42,28 +44,31 @@ class OverOperator implements Operator {
   private readonly aggregation: Aggregation;
   private readonly totals: StoredTotals;
   private readonly partition: ValueState<Partition>;
-  private readonly waiting: TimeIndex<Stamped>;
-  private readonly frame: TimeIndex<Row>;
+  private readonly waiting: WaitingRows;
+  private readonly frame: FrameRows;
   private readonly timers: TimerQueue;
   private readonly expiries: TimerQueue;
   private readonly lateRecords: { value: number };
   /** How many milliseconds the frame reaches back, if that is what bounds it. */
   private readonly reachMs: number | undefined;
+  /** By the clock, a row's peers can arrive until its millisecond is over. */
+  private readonly delayMs: number;
 
   constructor(step: StepContext, plan: OverAggregate, aggregation: Aggregation) {
     const { keyed } = step;
     const { unit, preceding } = plan.frame;
     const ttlMs = preceding === undefined ? plan.ttlMs : undefined;
     const onTimer = (time: number, namespace: unknown): void =>
-      namespace === EXPIRY ? this.expire(time) : this.emitWaiting(plan.time === 'event' ? time : time - 1);
+      namespace === EXPIRY ? this.expire(time) : this.emitWaiting(time - this.delayMs);
     this.step = step;
     this.plan = plan;
     this.aggregation = aggregation;
     this.reachMs = unit === 'range' ? preceding : undefined;
+    this.delayMs = plan.time === 'event' ? 0 : 1;
     this.totals = new StoredTotals(keyed, aggregation, { retracts: preceding !== undefined, ttlMs });
     this.partition = keyed.value('partition', { ttl: ttlMs });
-    this.waiting = new TimeIndex(keyed, 'waiting rows', false);
-    this.frame = new TimeIndex(keyed, 'frame', false);
+    this.waiting = new WaitingRows(keyed);
+    this.frame = new FrameRows(keyed, plan.aggregates);
     this.timers = keyed.timers(plan.time, onTimer);
     const expiresByClock = plan.time === 'event' && this.reachMs === undefined;
     this.expiries = expiresByClock ? keyed.timers('processing', onTimer) : this.timers;
@@ -86,7 +91,7 @@ class OverOperator implements Operator {
   /** The end of input stops the clock, and the rows of its last millisecond would stay behind. */
   watermark(time: number): void {
     if (time !== Number.POSITIVE_INFINITY || this.plan.time === 'event') return;
-    const until = this.step.clock.now() + 1;
+    const until = this.step.clock.now() + this.delayMs;
     while (this.timers.fireNext(until));
   }
 
@@ -97,42 +102,27 @@ class OverOperator implements Operator {
     return timestamp <= (this.partition.value()?.[1] ?? Number.NEGATIVE_INFINITY);
   }
 
-  /** Only a partition's earliest row has a timer. */
   private wait(time: number, row: Stamped): void {
-    if (this.waiting.add(time, row)) this.setTimer(time);
-  }
-
-  private setTimer(time: number): void {
-    this.timers.add(this.plan.time === 'event' ? time : time + 1);
+    if (this.waiting.add(time, row)) this.timers.add(time + this.delayMs);
   }
 
   private emitWaiting(time: number): void {
-    const peers: Stamped[] = [];
-    const next = drain(
-      this.waiting,
-      ([other]) => other <= time,
-      (row) => peers.push(row),
-    );
-    if (next !== undefined) this.setTimer(next[0]);
-    if (peers.length > 0) this.emitPeers(time, peers);
+    this.emitPeers(time, this.waiting.take(time));
   }
 
   /** In a frame of RANGE, rows with the same time all see one another. */
   private emitPeers(time: number, peers: Stamped[]): void {
     const { aggregation, reachMs } = this;
     const { unit, preceding } = this.plan.frame;
-    const partition = this.partition.value() ?? [aggregation.createTotal(), time, null];
+    const partition = this.partition.value() ?? [aggregation.createTotal(), time, null, 0];
     const [total] = partition;
     const emit = ([row, timestamp]: Stamped): void =>
       this.step.output.push(aggregation.appendResults(row.slice(), total), timestamp, '+I');
-    if (reachMs !== undefined) this.takeBack(total, ([other]) => other < time - reachMs);
+    if (reachMs !== undefined) this.trim(partition, 0, time - reachMs);
     partition[1] = Math.max(partition[1], time);
     for (const peer of peers) {
-      if (unit === 'rows' && preceding !== undefined) {
-        let surplus = (total[ROWS] as number) - preceding;
-        if (surplus > 0) this.takeBack(total, () => surplus-- > 0);
-      }
-      if (preceding !== undefined) this.frame.add(partition[1], peer[0]);
+      if (unit === 'rows' && preceding !== undefined) this.trim(partition, preceding);
+      if (preceding !== undefined) this.frame.put(partition[3] + (total[ROWS] as number), time, peer[0]);
       this.totals.add(total, peer[0], 1);
       if (unit === 'rows') emit(peer);
     }
@@ -141,8 +131,15 @@ class OverOperator implements Operator {
     this.partition.update(partition);
   }
 
-  private takeBack(total: Slots, isDue: (entry: Timed<Row>) => boolean): void {
-    drain(this.frame, isDue, (row) => this.totals.add(total, row, -1));
+  /** Takes back the frame's oldest rows while they are earlier than `time` and more than `kept` remain. */
+  private trim(partition: Partition, kept: number, time = Number.POSITIVE_INFINITY): void {
+    const [total] = partition;
+    while ((total[ROWS] as number) > kept) {
+      const row = this.frame.takeIfBefore(partition[3], time);
+      if (row === undefined) return;
+      partition[3]++;
+      this.totals.add(total, row, -1);
+    }
   }
 
   /** The timer stays, and finds the new time when it is due. A range lingers by half its length, as in Flink. */
@@ -162,22 +159,7 @@ class OverOperator implements Operator {
       this.expiries.add(partition[2], EXPIRY);
       return;
     }
-    this.takeBack(partition[0], () => true);
-    // While rows wait, the partition still knows which others are late.
-    if (this.waiting.floor(Number.POSITIVE_INFINITY) === undefined) this.partition.clear();
-    else this.partition.update([this.aggregation.createTotal(), partition[1], null]);
-  }
-}
-
-/** Removes all that is due from the front, and gives the first entry that stays. */
-function drain<T>(
-  index: TimeIndex<T>,
-  isDue: (entry: Timed<T>) => boolean,
-  use: (item: T) => void,
-): Timed<T> | undefined {
-  for (;;) {
-    const { taken, next } = index.take(isDue);
-    for (const entry of taken) use(entry[2]);
-    if (taken.length < SLICE) return next;
+    this.trim(partition, 0);
+    this.partition.clear();
   }
 }
