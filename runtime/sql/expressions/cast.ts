@@ -75,6 +75,5 @@ export function isAssignable(from: SqlType, to: SqlType): boolean {
 
 function castAdvice(from: SqlType, to: SqlType): string {
   if (isNumeric(from) && isTemporal(to)) return '. Write TO_TIMESTAMP_LTZ(number, 3), or 0 for seconds';
-  if (isTemporal(from) && isNumeric(to)) return '. Write UNIX_TIMESTAMP(CAST(... AS STRING)) or EXTRACT';
-  return isNumeric(from) && to.name === 'BOOLEAN' ? '. Compare it with 0' : '';
+  return isTemporal(from) && isNumeric(to) ? '. Write UNIX_TIMESTAMP(CAST(... AS STRING)) or EXTRACT' : '';
 }

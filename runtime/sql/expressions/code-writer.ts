@@ -12,8 +12,8 @@ export type Atom = string;
 
 export interface Emitter {
   emit(call: Call, code: CodeWriter): Atom;
-  /** Set when equal arguments may give different results. */
-  volatile?: boolean;
+  /** Whether equal arguments may give different results. */
+  isVolatile?(call: Call): boolean;
 }
 
 export interface Surroundings {
@@ -143,7 +143,8 @@ export class CodeWriter {
   }
 
   #evaluate(call: Call): { value: unknown } | undefined {
-    if (this.#surroundings.emitterOf(call).volatile || !call.args.every((arg) => this.fold(arg))) return undefined;
+    if (this.#surroundings.emitterOf(call).isVolatile?.(call) || !call.args.every((arg) => this.fold(arg)))
+      return undefined;
     const code = new CodeWriter(this.#surroundings, this.#folded);
     try {
       return { value: code.finish<() => unknown>('', code.#emit(call))() };
@@ -166,7 +167,7 @@ export class CodeWriter {
     if (expression.kind === 'column') return `column ${expression.index}`;
     const type = JSON.stringify(expression.type);
     if (expression.kind !== 'call') return `${this.constant(this.fold(expression)!.value)} ${type}`;
-    if (this.#surroundings.emitterOf(expression).volatile) return this.#name('volatile');
+    if (this.#surroundings.emitterOf(expression).isVolatile?.(expression)) return this.#name('volatile');
     return `${expression.name}(${expression.args.map((arg) => this.#numberOf(arg))}) ${type}`;
   }
 }

@@ -4,7 +4,7 @@ import { type Exact, type Row, type SqlType, UNBOUNDED_LENGTH } from '../types.t
 import { DAY_MS, floorMod } from '../values/calendar.ts';
 import { characterCount, sliceCharacters } from '../values/code-points.ts';
 import { decimalFromNumber, decimalToNumber, fitDecimal, powerOfTen, rescale } from '../values/decimal.ts';
-import { divide, exactFromNumber, wrapInt, wrapLong } from '../values/exact.ts';
+import { divide, exactFromNumber, wrapInt, wrapInteger } from '../values/exact.ts';
 import type { TimeZone } from '../values/time-zone.ts';
 import { millisOf, nanosOfMilli, timestampOf } from '../values/timestamp.ts';
 import {
@@ -41,7 +41,7 @@ export function conversionOf(from: SqlType, to: SqlType, zone: TimeZone): Conver
   if (isText(from)) return readerOf(to, zone);
   if (isNumeric(from) && isNumeric(to)) return isFloat(from) ? fromFloat(from, to) : fromExact(from, to);
   if (from.name === 'BOOLEAN' && isNumeric(to)) return then(Number, fromExact({ name: 'INT', nullable: false }, to));
-  if (isInteger(from) && to.name === 'BOOLEAN') return (value: Exact) => value !== 0;
+  if (isNumeric(from) && to.name === 'BOOLEAN') return (value: Exact) => value !== 0;
   if (isTemporal(from) && isTemporal(to)) return betweenTemporals(from, to, zone);
   if (from.name !== to.name) return undefined;
   return isNested(from) ? memberwise(from, to, zone) : unchanged;
@@ -84,7 +84,7 @@ function fromExact(from: SqlType, to: SqlType): Conversion {
   const bits = INTEGER_BITS[to.name];
   if (isInteger(from) && INTEGER_BITS[from.name] <= bits) return unchanged;
   const truncate = scale === 0 ? unchanged : (value: Exact) => divide(value, powerOfTen(scale));
-  return then(truncate, bits === 64 ? wrapLong : (value: Exact) => wrapInt(value, bits));
+  return then(truncate, (value: Exact) => wrapInteger(value, bits));
 }
 
 /** As in Java, a number beyond an INT or a BIGINT becomes the nearest one, and NaN becomes 0. */

@@ -83,7 +83,7 @@ export function shorthand(
 }
 
 export function volatile(definition: Definition): Definition {
-  return { ...definition, volatile: true };
+  return { ...definition, isVolatile: () => true };
 }
 
 /** The arguments, cast as the parameters ask. Throws a `SqlError` when they do not fit. */

@@ -52,7 +52,7 @@ function numberLiteral(text: string): Expression {
   const [whole = '', fraction = ''] = text.split('.');
   const value = exactFromDigits(whole + fraction);
   if (fraction === '' && wrapLong(value) === value) return literal(value, wrapInt(value, 32) === value ? INT : BIGINT);
-  const precision = Math.max(whole.replace(/^[+-]?0*/, '').length, 1) + fraction.length;
+  const precision = whole.replace(/^[+-]/, '').length + fraction.length;
   if (precision > MAX_PRECISION) {
     throw new SqlError(`${text} has more than ${MAX_PRECISION} digits. Write it with an exponent to get a DOUBLE`);
   }

@@ -3,14 +3,14 @@ import { inspect } from 'node:util';
 import type { Exact, Row, SqlType } from '../types.ts';
 import { DAY_MS } from '../values/calendar.ts';
 import { formatDecimal, parseDecimal } from '../values/decimal.ts';
-import { exact, wrapInt, wrapLong } from '../values/exact.ts';
+import { exact, wrapInteger } from '../values/exact.ts';
 import { formatTime, parseTime } from '../values/temporal-text.ts';
 import { millisOf, timestampOf } from '../values/timestamp.ts';
 import { isAssignable } from './cast.ts';
 import type { Conversion } from './conversions.ts';
 import { checkArguments, type Definition } from './definition.ts';
 import { castTo, ofType } from './parameters.ts';
-import { describeType, INTEGER_BITS, isBinary, isText, isTimestamp, membersOf } from './type-families.ts';
+import { describeType, INTEGER_BITS, isBinary, isInteger, isText, isTimestamp, membersOf } from './type-families.ts';
 
 function keepingNull(convert: Conversion): Conversion {
   return (value) => (value === null || value === undefined ? null : convert(value));
@@ -72,20 +72,17 @@ function heldValue(type: SqlType, members: Conversion[]): (value: unknown) => un
     value instanceof Date && !Number.isNaN(value.getTime()) ? held(value.getTime()) : undefined;
   if (isText(type)) return (value) => (typeof value === 'string' ? value : undefined);
   if (isBinary(type)) return (value) => (value instanceof Uint8Array ? Buffer.from(value) : undefined);
+  if (isInteger(type)) {
+    return (value) => {
+      const whole = wholeNumber(value);
+      return whole !== undefined && wrapInteger(whole, INTEGER_BITS[type.name]) === whole ? whole : undefined;
+    };
+  }
   if (isTimestamp(type)) return fromDate((millis) => timestampOf(millis, 0, type.precision));
   switch (type.name) {
     case 'BOOLEAN':
       return (value) => (typeof value === 'boolean' ? value : undefined);
-    case 'TINYINT':
-    case 'SMALLINT':
-    case 'INT':
-    case 'BIGINT':
-      return (value) => {
-        const whole = wholeNumber(value);
-        if (whole === undefined) return undefined;
-        const wrapped = type.name === 'BIGINT' ? wrapLong(whole) : wrapInt(whole, INTEGER_BITS[type.name]);
-        return wrapped === whole ? whole : undefined;
-      };
+
     case 'FLOAT':
       return (value) => (typeof value === 'number' ? Math.fround(value) : undefined);
     case 'DOUBLE':
@@ -116,7 +113,7 @@ function heldValue(type: SqlType, members: Conversion[]): (value: unknown) => un
 
 export const USER_FUNCTION: Definition = {
   // Never called while planning, since it may depend on where the job runs.
-  volatile: true,
+  isVolatile: () => true,
   resolve(name, args, environment) {
     const { parameters, returns } = environment.functions.get(name)!;
     const takes = parameters.map((type) =>

@@ -2,19 +2,12 @@
 import type { Exact, Row, SqlType } from '../types.ts';
 import { DAY_MS } from '../values/calendar.ts';
 import { formatDecimal, parseDecimal } from '../values/decimal.ts';
-import { exactFromDigits, wrapInt, wrapLong } from '../values/exact.ts';
+import { exactFromDigits, wrapInteger } from '../values/exact.ts';
 import { formatDouble, formatFloat, parseDouble } from '../values/float.ts';
-import {
-  formatDate,
-  formatTime,
-  formatTimestamp,
-  padded,
-  parseDate,
-  parseTime,
-  parseTimestamp,
-} from '../values/temporal-text.ts';
+import { formatDate, formatTime, formatTimestamp, padded, parseDate, parseTime } from '../values/temporal-text.ts';
 import type { TimeZone } from '../values/time-zone.ts';
-import { mapMillis } from '../values/timestamp.ts';
+import { mapMillis, timestampOf } from '../values/timestamp.ts';
+import { parseStandardTimestamp } from './patterns/date-parser.ts';
 import { INTEGER_BITS, isInteger, membersOf } from './type-families.ts';
 
 /** Takes null too, and writes it as NULL. */
@@ -37,7 +30,8 @@ function presentPrinter(type: SqlType, zone: TimeZone): (value: never) => string
     case 'DATE':
       return formatDate;
     case 'TIME':
-      return (value: number) => formatTime(value, type.precision);
+      // Flink shows no fraction of a TIME, whatever its precision.
+      return (value: number) => formatTime(value, 0);
     case 'TIMESTAMP':
       return (value: Exact) => formatTimestamp(value, type.precision);
     case 'TIMESTAMP_LTZ':
@@ -81,17 +75,23 @@ export function readerOf(type: SqlType, zone: TimeZone): ((text: string) => unkn
     case 'DOUBLE':
       return (text) => parseDouble(text.trim());
     case 'DECIMAL':
-      return (text) => parseDecimal(text.trim(), type.precision, type.scale);
+      return (text) => parseDecimal(text.trim(), type.precision, type.scale) ?? undefined;
     case 'DATE':
       return readDate;
     case 'TIME':
-      return (text) => parseTime(text.trim());
+      return (text) => parseTime(text.includes(':') ? text.trim() : `${text.trim()}:00`);
     case 'TIMESTAMP':
-      return (text) => parseTimestamp(text, type.precision);
     case 'TIMESTAMP_LTZ':
       return (text) => {
-        const local = parseTimestamp(text, type.precision);
-        return local === undefined ? undefined : mapMillis(local, type.precision, zone.toInstant);
+        const parsed = parseStandardTimestamp(text);
+        return (
+          parsed &&
+          timestampOf(
+            type.name === 'TIMESTAMP' ? parsed.local : zone.toInstant(parsed.local),
+            parsed.nanos,
+            type.precision,
+          )
+        );
       };
     default:
       return undefined;
@@ -103,7 +103,7 @@ function readInteger(text: string, bits: number): Exact | undefined {
   const match = /^([+-]?)(?=[.\d])0*?(\d{0,19})(?:\.\d*)?$/.exec(text);
   if (!match) return undefined;
   const value = exactFromDigits(match[1] + (match[2] || '0'));
-  return (bits === 64 ? wrapLong(value) : wrapInt(value, bits)) === value ? value : undefined;
+  return wrapInteger(value, bits) === value ? value : undefined;
 }
 
 /** The month and the day may be left out, and whatever follows a space is ignored. */

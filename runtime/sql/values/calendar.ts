@@ -74,3 +74,8 @@ export function isoWeek(days: number): { year: number; week: number } {
   const thursday = days + 4 - isoWeekday(days);
   return { year: civilOf(thursday).year, week: Math.ceil(dayOfYear(thursday) / 7) };
 }
+
+/** The day itself if it is a Sunday. */
+export function sundayBefore(days: number): number {
+  return days - (isoWeekday(days) % 7);
+}

@@ -92,3 +92,8 @@ export function wrapInt(value: Exact, bits: number): number {
   if (typeof value === 'bigint') return Number(BigInt.asIntN(bits, value));
   return (value << (32 - bits)) >> (32 - bits);
 }
+
+/** Overflows as an integer of any of SQL's widths does. */
+export function wrapInteger(value: Exact, bits: number): Exact {
+  return bits === 64 ? wrapLong(value) : wrapInt(value, bits);
+}

@@ -45,6 +45,8 @@ function decimalResult(operator: Operator, a: DecimalType, b: DecimalType): Deci
 
 function resultOf(operator: Operator, [a, b]: SqlType[]): SqlType {
   const common = commonType([a!, b!]);
+  // Flink gives FLOAT * DOUBLE the type of its left side.
+  if (isFloat(a!) && isFloat(b!)) return a;
   if (common.name === 'DECIMAL') return decimalResult(operator, asDecimal(a!), asDecimal(b!));
   return operator === '%' && isInteger(common) ? b! : common;
 }

@@ -3,7 +3,7 @@ import type { Expression } from '../../expression.ts';
 import { SqlError } from '../../sql-error.ts';
 import type { SqlType } from '../../types.ts';
 import { comparatorOf, valuesEqual } from '../../values/order.ts';
-import { coerce } from '../cast.ts';
+import { cast, coerce } from '../cast.ts';
 import type { Atom, CodeWriter } from '../code-writer.ts';
 import { commonType, coveringDecimal, findCommonType } from '../common-type.ts';
 import { callOf, checkArguments, type Definition, type Definitions, mayBeNull, scalar } from '../definition.ts';
@@ -13,6 +13,7 @@ import {
   describeType,
   isBinary,
   isNested,
+  isNumeric,
   isTemporal,
   isText,
   isTimestamp,
@@ -20,11 +21,11 @@ import {
   orNull,
 } from '../type-families.ts';
 
-function hasOrder(type: SqlType): boolean {
+export function hasOrder(type: SqlType): boolean {
   return type.name !== 'MAP' && membersOf(type).every(hasOrder);
 }
 
-export const ordered = ofType('value that has an order', hasOrder);
+const ordered = ofType('value that has an order', hasOrder);
 
 function comparedAs(a: SqlType, b: SqlType): SqlType {
   const other = isText(a) ? b : isText(b) ? a : undefined;
@@ -37,7 +38,13 @@ function comparedAs(a: SqlType, b: SqlType): SqlType {
   return common.name === 'DECIMAL' && a.name !== 'NULL' && b.name !== 'NULL' ? coveringDecimal(a, b) : common;
 }
 
-export function comparable(args: Expression[]): Expression[] {
+/** Flink reads a string as a number for `<` and IN, though not for `=`. */
+function comparableAsNumbers(args: Expression[]): Expression[] {
+  const type = args.find((arg) => isNumeric(arg.type))?.type;
+  return comparable(type ? args.map((arg) => (isText(arg.type) ? cast(arg, type) : arg)) : args);
+}
+
+function comparable(args: Expression[]): Expression[] {
   const type = args.map((arg) => arg.type).reduce(comparedAs);
   return args.map((arg) => coerce(arg, type));
 }
@@ -54,7 +61,7 @@ function comparison(operator: '=' | '<>' | '<' | '<=' | '>' | '>='): Definition 
   const equality = operator === '=' || operator === '<>';
   return scalar({
     takes: equality ? [anything, anything] : [ordered, ordered],
-    align: comparable,
+    align: equality ? comparable : comparableAsNumbers,
     gives: BOOLEAN,
     inline([a, b], { args }, code) {
       const { type } = args[0]!;
@@ -72,7 +79,7 @@ const membership: Definition = {
   resolve: (name, args) =>
     callOf(
       name,
-      comparable(checkArguments(name, [anything, repeated(anything)], args)),
+      comparableAsNumbers(checkArguments(name, [anything, repeated(anything)], args)),
       orNull(BOOLEAN, mayBeNull(args)),
     ),
   emit({ args: [needle, ...list] }, code) {

@@ -13,7 +13,7 @@ const interval = ofType('interval', isInterval);
 const dated = named('date or timestamp', 'DATE', 'TIMESTAMP', 'TIMESTAMP_LTZ');
 const time = named('time', 'TIME');
 
-export function plusMonths(epochMillis: number, count: number): number {
+function plusMonths(epochMillis: number, count: number): number {
   return addMonths(Math.floor(epochMillis / DAY_MS), count) * DAY_MS + floorMod(epochMillis, DAY_MS);
 }
 
