@@ -74,10 +74,18 @@ export class GateTask extends Task {
   }
 
   run(deadline: number): boolean {
-    if (this.passedBarrier) return false;
+    return !this.passedBarrier && this.asStep(() => this.work(deadline));
+  }
+
+  override releaseBatches(now: number, isOutOfWork: boolean): boolean {
+    return this.asStep(() => super.releaseBatches(now, isOutOfWork));
+  }
+
+  /** A failure names the step and the key. */
+  private asStep(action: () => boolean): boolean {
     const { scope } = this.keyed;
     try {
-      return this.work(deadline);
+      return action();
     } catch (error) {
       const key = scope.key === undefined ? '' : `, key ${describeKey(scope.key)}`;
       throw new StepError(`step "${this.name}"${key}`, error);
