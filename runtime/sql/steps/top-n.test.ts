@@ -8,6 +8,7 @@ import {
   groupsOf,
   jobOf,
   NUMBER,
+  started,
   TIME,
 } from '../../../test/relational-steps.ts';
 import { testJob } from '../../sdk/testing.ts';
@@ -63,4 +64,14 @@ test('no watermark overtakes a row that waits in a batch', async () => {
     else assert.ok(event.timestamp > watermark);
   }
   assert.deepEqual([run.output('out').length, watermark], [1000, 998 - DISORDER]);
+});
+
+test('of the last rows in a window, the one that arrives last is kept', async () => {
+  const latest = [{ expression: column(TIME), descending: true, nullsFirst: false }];
+  await using run = await started(topN, { from: 1, to: 1, withRank: false, order: latest, windowEnd: 2 });
+  await run.add(['a', 5, 10, 'first']);
+  await run.checkpoint();
+  await run.add(['a', 5, 10, 'second'], ['a', 5, 10, 'third'], ['a', 4, 10, 'older']);
+  await run.end();
+  assert.deepEqual(run.output('out'), [['a', 5, 10, 'third']]);
 });

@@ -24,19 +24,30 @@ export function windowTopN(input: Stream<Row>, plan: TopN, ranking: Ranking): St
       },
     }),
   });
+  const laterWins = keepsLastRow(plan);
   const add = (leaders: Row[], row: Row): Row[] => {
-    const at = leaders.findLastIndex((leader) => compare(leader, row) <= 0) + 1;
+    const at =
+      leaders.findLastIndex((leader) => (laterWins ? compare(leader, row) < 0 : compare(leader, row) <= 0)) + 1;
     if (at < to) leaders.splice(at, 0, row);
     if (leaders.length > to) leaders.pop();
     return leaders;
   };
+  const merge = (leaders: Row[], later: Row[]): Row[] =>
+    (laterWins ? later.concat(leaders) : leaders.concat(later)).sort(compare).slice(0, to);
   return windowed<Row[]>(atWindowTime, plan, {
     windows: new FixedWindows(1, 1, 0),
     combine: true,
     weigh: (leaders) => leaders.length,
-    aggregate: { create: () => [], add, merge: (leaders, later) => leaders.concat(later).sort(compare).slice(0, to) },
+    aggregate: { create: () => [], add, merge },
     emit(output, { value: leaders }, timestamp) {
       for (let at = from - 1; at < leaders.length; at++) output.push(ranking.shown(leaders[at]!, at), timestamp, '+I');
     },
   });
+}
+
+/** That is deduplication within windows, where Flink gives a tie to the later row. */
+function keepsLastRow({ to, order }: TopN): boolean {
+  return (
+    to === 1 && order.length === 1 && order[0]!.descending && order[0]!.expression.type.name.startsWith('TIMESTAMP')
+  );
 }
