@@ -1,5 +1,6 @@
 /** The CustomResourceDefinition, from the zod schemas. */
 import { z } from 'zod';
+import { SAVEPOINT_KIND, SAVEPOINTS, savepointSpecSchema, savepointStatusSchema } from './savepoint.ts';
 import { specSchema } from './spec.ts';
 import { statusSchema } from './status.ts';
 import { GROUP, KIND, LONGEST_NAME, PLURAL, VERSION } from './stream-job.ts';
@@ -49,40 +50,80 @@ const printerColumns = [
   { name: 'Message', type: 'string', jsonPath: `${ready}.message`, priority: 1 },
 ];
 
-export function streamJobCrd(): object {
+interface Definition {
+  names: { kind: string; plural: string; shortNames?: string[] };
+  description: string;
+  metadata: SchemaNode;
+  spec: z.ZodType;
+  status: z.ZodType;
+  /** The status until the operator has written one. */
+  unseen?: object;
+  scale?: object;
+  columns: object[];
+}
+
+function crdOf({ names, description, metadata, spec, status, unseen, scale, columns }: Definition): object {
   const openAPIV3Schema: SchemaNode = {
     type: 'object',
-    description: 'A stateful streaming job, run exactly once.',
+    description,
     required: ['spec'],
     properties: {
       apiVersion: { type: 'string' },
       kind: { type: 'string' },
-      metadata: { type: 'object', properties: { name: { type: 'string', maxLength: LONGEST_NAME } } },
-      spec: structuralSchema(specSchema),
-      status: structuralSchema(statusSchema),
+      metadata,
+      spec: structuralSchema(spec),
+      status: { ...structuralSchema(status), ...(unseen && { default: unseen, required: undefined }) },
     },
   };
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
-    metadata: { name: `${PLURAL}.${GROUP}` },
+    metadata: { name: `${names.plural}.${GROUP}` },
     spec: {
       group: GROUP,
       scope: 'Namespaced',
-      names: { kind: KIND, listKind: `${KIND}List`, plural: PLURAL, singular: KIND.toLowerCase(), shortNames: ['sj'] },
+      names: { ...names, listKind: `${names.kind}List`, singular: names.kind.toLowerCase() },
       versions: [
         {
           name: VERSION,
           served: true,
           storage: true,
-          subresources: {
-            status: {},
-            scale: { specReplicasPath: '.spec.parallelism', statusReplicasPath: '.status.parallelism' },
-          },
-          additionalPrinterColumns: printerColumns,
+          subresources: { status: {}, scale },
+          additionalPrinterColumns: columns,
           schema: { openAPIV3Schema },
         },
       ],
     },
   };
+}
+
+export function streamJobCrd(): object {
+  return crdOf({
+    names: { kind: KIND, plural: PLURAL, shortNames: ['sj'] },
+    description: 'A stateful streaming job, run exactly once.',
+    metadata: { type: 'object', properties: { name: { type: 'string', maxLength: LONGEST_NAME } } },
+    spec: specSchema,
+    status: statusSchema,
+    // Flux takes a resource with no status for healthy.
+    unseen: { observedGeneration: -1, conditions: [] },
+    scale: { specReplicasPath: '.spec.parallelism', statusReplicasPath: '.status.parallelism' },
+    columns: printerColumns,
+  });
+}
+
+export function savepointCrd(): object {
+  return crdOf({
+    names: { kind: SAVEPOINT_KIND, plural: SAVEPOINTS },
+    description: 'A request for a portable savepoint of a running StreamJob. Deleting it keeps the files.',
+    metadata: { type: 'object' },
+    spec: savepointSpecSchema,
+    status: savepointStatusSchema,
+    columns: [
+      { name: 'Job', type: 'string', jsonPath: '.spec.jobName' },
+      { name: 'Phase', type: 'string', jsonPath: '.status.phase' },
+      { name: 'Path', type: 'string', jsonPath: '.status.path' },
+      { name: 'Age', type: 'date', jsonPath: '.metadata.creationTimestamp' },
+      { name: 'Message', type: 'string', jsonPath: '.status.message', priority: 1 },
+    ],
+  });
 }

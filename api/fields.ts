@@ -6,7 +6,7 @@ import { DURATION_PATTERN, parseDuration, parseSize, SIZE_PATTERN } from './unit
 type Measure<Output> = z.ZodType<Output, number | string>;
 
 /** Node fires a timer at once when its delay is longer than about 24.8 days. */
-const LONGEST_DELAY_MS = 24 * 86_400_000;
+const LONGEST_DELAY_DAYS = 24;
 const QUANTITY = /^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[mkMGTPE]|[eE][0-9]+)?$/;
 
 function measure<Output>(title: string, pattern: string, parse: (value: number | string) => Output): Measure<Output> {
@@ -24,10 +24,11 @@ function measure<Output>(title: string, pattern: string, parse: (value: number |
 }
 
 /** Parses to milliseconds. */
-export function duration(leastMs = 0): Measure<number> {
+export function duration(leastMs = 0, mostDays = LONGEST_DELAY_DAYS): Measure<number> {
   return measure('duration', DURATION_PATTERN, (value) => {
     const ms = parseDuration(value);
-    if (ms < leastMs || ms > LONGEST_DELAY_MS) throw new RangeError(`must be between ${leastMs}ms and 24d`);
+    if (ms < leastMs || ms > mostDays * 86_400_000)
+      throw new RangeError(`must be between ${leastMs}ms and ${mostDays}d`);
     return ms;
   });
 }

@@ -20,6 +20,8 @@ export const JOB_PATHS = {
   stop: '/weir/v1/stop',
   /** POST a `SavepointRequest`. It answers at once, with that request's `SavepointProgress`. */
   savepoints: '/weir/v1/savepoints',
+  /** POST a `RetentionRequest`. It answers at once, and the report's `retention` has the outcome. */
+  retention: '/weir/v1/retention',
 } as const;
 
 export interface StopRequest {
@@ -62,6 +64,38 @@ export interface SavepointProgress extends SavepointRequest {
   bytes?: number;
   /** Why it `Failed`. */
   cause?: string;
+}
+
+/** Deletes the scheduled savepoints beyond the newest `count`, and those from `before` a time. The newest always stays. */
+export interface RetentionRequest {
+  requestId: string;
+  count: number;
+  before?: string;
+  /** The path of one that a restore may need. */
+  spare?: string;
+}
+
+/** It has neither `kept` nor `cause` while the work goes on. */
+export interface RetentionReport {
+  requestId: string;
+  kept?: { path: string; time: string }[];
+  cause?: string;
+}
+
+/** Over the last half minute of a running job. */
+export interface LoadReport {
+  /** The share of its time that each worker spent on records, from 0 to 1. */
+  busy: number[];
+  /** Read from all sources. */
+  recordsPerSecond: number;
+  /** Records that wait in the sources that can tell, and how fast that number grows. */
+  backlog?: number;
+  backlogPerSecond?: number;
+  /** The keyed records of the worker that gets most, over the mean. */
+  skew: number;
+  stateBytes: number;
+  /** No more workers than these can share the state. */
+  keyGroups: number;
 }
 
 export type DeploymentPhase =
@@ -140,6 +174,8 @@ export interface JobReport {
   lastSavepoint?: SavepointReport;
   /** The latest requests, oldest first. */
   savepoints?: SavepointProgress[];
+  retention?: RetentionReport;
+  load?: LoadReport;
   /** As this deployment was launched with. */
   parallelism: number;
   fromSavepoint?: string;

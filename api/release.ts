@@ -35,7 +35,7 @@ export interface Release {
   edition: string;
   policy: Policy;
   /** What one launch may do to the stored state. The lifecycle sets it for each, and it goes into the `PodAssignment`. */
-  consent: Pick<PodAssignment, 'dropState' | 'reset' | 'rollback'>;
+  consent: Pick<PodAssignment, 'dropState' | 'reset' | 'rollback' | 'keepsCode'>;
   pods: Pick<JobDefaults, 'image' | 'imagePullPolicy' | 'imagePullSecrets'> & {
     workers: number;
     resources: Resources;
@@ -70,7 +70,17 @@ function splitParams(given: Spec['job']['params']): { params: Record<string, Par
 
 /** The revision's id leaves the defaults out, so that a change to the installation restarts no job. */
 export function resolveRelease({ metadata, spec }: Manifest, code: Release['code'], defaults: JobDefaults): Release {
-  const { suspend: _, upgrade, restartNonce, fromSavepoint, job, ...revisioned } = spec;
+  const {
+    suspend: _,
+    upgrade,
+    restartNonce,
+    savepoints,
+    autoscale,
+    deletion,
+    fromSavepoint,
+    job,
+    ...revisioned
+  } = spec;
   const {
     image,
     resources,
@@ -100,7 +110,7 @@ export function resolveRelease({ metadata, spec }: Manifest, code: Release['code
     },
     code,
     edition: id,
-    policy: { upgrade, restartNonce },
+    policy: { upgrade, restartNonce, savepoints, autoscale, deletion },
     consent: { dropState: upgrade.dropState },
     pods: {
       image: image ?? defaults.image,

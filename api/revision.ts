@@ -72,6 +72,15 @@ export interface Revision {
   fromSavepoint?: string;
 }
 
+/** The root of the job's objects. */
+export function jobStorage({
+  storage,
+  namespace,
+  name,
+}: Pick<Revision, 'storage' | 'namespace' | 'name'>): Revision['storage'] {
+  return { ...storage, url: `${storage.url.replace(/\/+$/, '')}/${namespace}/${name}` };
+}
+
 /** One pod's place in one launch of a revision. */
 export interface PodAssignment {
   /** Unique to the launch. The ledger lets each deployment take a job over once. */

@@ -1,6 +1,7 @@
 /**
  * The spec of a StreamJob. Types, defaults, the CRD and the field reference all come from here.
  * A new top-level field calls for new pods when it changes, and reaches them in the `Revision` as it is parsed here.
+ * One that should restart nothing belongs among the `policyFields`.
  */
 import { z } from 'zod';
 import { dataKey, duration, objectName, quantity, withRules } from './fields.ts';

@@ -76,6 +76,37 @@ const lastUpgrade = z.object({
   gapMs: count.optional(),
 });
 
+const savepoints = z.object({
+  scheduledAt: time,
+  inFlight: z.object({ requestId: z.string(), path: z.string() }).optional(),
+  retention: z.object({ requestId: z.string(), since: time, hasFailed: z.boolean().optional() }).optional(),
+  kept: z.array(z.object({ path: z.string(), time })),
+  problem: z.string().optional(),
+});
+
+const autoscale = z.object({
+  workers: count,
+  recommended: count,
+  reason: z.enum([
+    'Measuring',
+    'WithinTarget',
+    'Overloaded',
+    'Underused',
+    'AtMaximum',
+    'HotKey',
+    'StateGrowing',
+    'HeldBack',
+  ]),
+  message: z.string(),
+  since: time,
+  isStable: z.boolean(),
+  /** The `spec.parallelism`, the revision and the deployment that this is about. */
+  specified: count,
+  revision: z.string(),
+  deployment: z.string(),
+  baseline: z.object({ secondsPerRecord: z.number(), stateBytes: count }).optional(),
+});
+
 export const statusSchema = z.object({
   phase: z
     .enum(['Pending', 'Running', 'Upgrading', 'RollingBack', 'Restarting', 'Suspended', 'Finished', 'Failed'])
@@ -84,7 +115,7 @@ export const statusSchema = z.object({
   conditions: z
     .array(condition)
     .meta({ 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': ['type'] })
-    .describe('Ready and UpgradeBlocked.'),
+    .describe('Ready, UpgradeBlocked, and for Argo CD and Flux also Reconciling and Stalled.'),
   restarts: count.describe('Restarts after failures, over all versions of the job.'),
   problem: z
     .object({ ...problem, time, occurrences: count })
@@ -113,6 +144,8 @@ export const statusSchema = z.object({
   lastUpgrade: lastUpgrade
     .optional()
     .describe('The latest upgrade. It has Succeeded once the new version has completed a checkpoint.'),
+  savepoints: savepoints.optional().describe('The scheduled savepoints, oldest first, and the one being taken.'),
+  autoscale: autoscale.optional().describe('How many workers the autoscaler has chosen and recommends, and why.'),
   parallelism: count.optional().describe('The number of workers that the job has.'),
   workers: z
     .array(z.object({ index: count, pid: count }))

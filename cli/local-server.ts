@@ -11,11 +11,14 @@ import { bearsToken } from '../runtime/coordinator/bearer-token.ts';
 import { UsageError } from './exit.ts';
 
 const DEFAULT_PORT = 8081;
+/** To activate a run is to have it launch its job again. */
+const CONTROL_PATHS: unknown[] = [JOB_PATHS.stop, JOB_PATHS.savepoints, JOB_PATHS.activate];
 
 export interface ServedRun {
   /** That of the deployment in charge. */
   client(): JobClient | undefined;
   stop(drain: boolean): void;
+  retry(): void;
 }
 
 type Answer = [status: number, body: string, contentType?: string];
@@ -26,8 +29,7 @@ async function answer(request: IncomingMessage, run: ServedRun, token: string): 
   const starting: Answer = [503, 'The job is starting\n'];
   if (path === JOB_PATHS.metrics)
     return client ? [200, await client.metrics(), 'text/plain; version=0.0.4; charset=utf-8'] : starting;
-  if (request.method !== 'POST' || (path !== JOB_PATHS.stop && path !== JOB_PATHS.savepoints))
-    return [404, 'Try /metrics\n'];
+  if (request.method !== 'POST' || !CONTROL_PATHS.includes(path)) return [404, 'Try /metrics\n'];
   if (!bearsToken(request, token)) return [401, "This needs the run's token\n"];
   const body = await json(request);
   if (path === JOB_PATHS.savepoints)
@@ -35,7 +37,8 @@ async function answer(request: IncomingMessage, run: ServedRun, token: string): 
       ? [202, JSON.stringify(await client.savepoint(body as SavepointRequest)), 'application/json']
       : starting;
   // The reconciler would start a job again that was stopped behind its back.
-  run.stop((body as StopRequest).drain === true);
+  if (path === JOB_PATHS.activate) run.retry();
+  else run.stop((body as StopRequest).drain === true);
   return [202, '{}', 'application/json'];
 }
 

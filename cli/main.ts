@@ -38,28 +38,30 @@ program
     process.exitCode = await (await import('./run-command.ts')).run(file, options);
   });
 
-program
-  .command('status')
-  .description("show a job's status, from its state folder or from the cluster")
-  .argument('[name]', 'a StreamJob on the cluster')
-  .option('--state-dir <dir>', 'the folder of a weir run')
-  .option('-n, --namespace <namespace>', "the job's namespace (default: that of the current context)")
+function jobCommand(name: string, description: string): Command {
+  return program
+    .command(name)
+    .description(description)
+    .argument('[name]', 'a StreamJob on the cluster')
+    .option('--state-dir <dir>', 'or the folder of a weir run')
+    .option('-n, --namespace <namespace>', "the job's namespace (default: that of the current context)");
+}
+
+jobCommand('status', "show a job's status")
   .option('--json', 'print the StreamJob, as kubectl get -o json does')
   .action(async (name, options) => (await import('./status-command.ts')).status(name, options));
 
-program
-  .command('savepoint')
-  .description('write a self-contained savepoint of a job, and print where it is')
-  .requiredOption('--state-dir <dir>', 'the folder of a weir run, which need not be running')
-  .requiredOption('--to <path>', 'the new or empty folder, or s3://bucket/prefix, that is to be the savepoint')
-  .action(async (options) => (await import('./savepoint-command.ts')).savepoint(options));
+jobCommand('savepoint', 'write a self-contained savepoint of a job, and print where it is')
+  .option('--to <path>', "a new or empty folder, or s3://bucket/prefix (default on a cluster: in the job's storage)")
+  .action(async (name, options) => (await import('./savepoint-command.ts')).savepoint(name, options));
 
-program
-  .command('stop')
-  .description('stop a weir run with a savepoint, and wait for it to end')
-  .requiredOption('--state-dir <dir>', 'the folder of the run')
-  .option('--drain', 'end the input first, which fires all event-time timers and finishes the job for good')
-  .action(async (options) => (await import('./stop-command.ts')).stop(options));
+jobCommand('stop', 'stop a job with a savepoint, and wait for that')
+  .option('--drain', 'end the input of a weir run first, which fires all event-time timers and finishes it for good')
+  .action(async (name, options) => (await import('./stop-command.ts')).stop(name, options));
+
+jobCommand('retry', 'launch a job again with its state, also if it has failed or was rolled back').action(
+  async (name, options) => (await import('./retry-command.ts')).retry(name, options),
+);
 
 const SAVEPOINT = "a savepoint's folder or s3:// URL, or the status.lastSavepoint.path of a stopped job";
 const state = program.command('state').description('look into a savepoint');

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { globSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, globSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { conditionOf } from '../api/status.ts';
@@ -129,4 +129,31 @@ test('--watch upgrades on a save, a bad save leaves the job running, and one tha
   assert.equal((await fetch(/http:\S+\/metrics/.exec(log)[0])).status, 200);
   watching.kill('SIGINT');
   assert.equal((await watching).exitCode, 0);
+});
+
+test('a failed job is retried unedited, is scaled down when idle, and keeps its newest scheduled savepoints', async (t) => {
+  const guard =
+    "if (!process.getBuiltinModule('fs').existsSync('cured')) throw new Error('no luck'); total.update(sum);";
+  const { folder, run, until, caughtUp } = project(t, { 'job.ts': FOLLOWING.replace('total.update(sum);', guard) });
+  const policy = [
+    'restart.strategy=none',
+    'savepoints={interval: 1s, retain: {count: 1}}',
+    'autoscale={max: 2, stabilisation: 1s}',
+  ];
+  const watching = run('job.ts', '--watch', '-p', '2', ...policy.flatMap((field) => ['-D', `spec.${field}`]));
+  assert.match((await until(({ phase }) => phase === 'Failed')).problem.message, /no luck/);
+  writeFileSync(join(folder, 'cured'), '');
+  assert.equal((await weir(t, folder, ['retry', '--state-dir', 'state'])).exitCode, 0);
+  await caughtUp();
+
+  const [first] = (await until(({ savepoints }) => savepoints.kept.length > 0)).savepoints.kept;
+  await until(
+    ({ lastUpgrade, parallelism }) =>
+      lastUpgrade.purpose === 'Rescale' && lastUpgrade.outcome === 'Succeeded' && parallelism === 1,
+  );
+  await until(({ savepoints }) => savepoints.kept[0].time > first.time);
+  watching.kill('SIGINT');
+  assert.equal((await watching).exitCode, 0);
+  assert.equal(existsSync(new URL(first.path)), false);
+  await caughtUp();
 });

@@ -60,7 +60,11 @@ export async function run(file: string, options: RunOptions): Promise<number> {
     earlier ? saved.status : undefined,
   );
   const stop = (drain: boolean): void => supervision.stop(operator, drain);
-  const { server, url, token } = await serveLocally(options.port, { client: () => operator.client, stop });
+  const { server, url, token } = await serveLocally(options.port, {
+    client: () => operator.client,
+    stop,
+    retry: () => operator.retry(),
+  });
   await directory.announce({ url, token });
   say(`Metrics at ${url}/metrics`);
 

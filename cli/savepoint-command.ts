@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { SavepointRequest } from '../api/job-control.ts';
 import type { StorageSettings } from '../api/revision.ts';
+import { jobStorage } from '../api/revision.ts';
 import type { StreamJob } from '../api/stream-job.ts';
 import { StateDirectory } from '../operator/local/state-directory.ts';
 import { Ledger } from '../runtime/checkpoint/ledger.ts';
@@ -10,15 +11,22 @@ import { exportSavepoint } from '../runtime/savepoint/export.ts';
 import { checkTarget, locationOf } from '../runtime/savepoint/location.ts';
 import { checkCommitted } from '../runtime/savepoint/savepoint.ts';
 import { openStore } from '../runtime/storage/open-store.ts';
-import { jobStorage } from '../runtime/supervisor/pod-environment.ts';
 import { say, UsageError } from './exit.ts';
+import { findJob, type JobAddress } from './job-address.ts';
 import { OWN_STORAGE, storageFrom } from './local-job.ts';
 import { scratchFolder } from './scratch-folder.ts';
 
 const POLL_MS = 50;
 
-export async function savepoint({ stateDir, to }: { stateDir: string; to: string }): Promise<void> {
-  const directory = new StateDirectory(stateDir);
+export async function savepoint(
+  name: string | undefined,
+  { to, ...address }: JobAddress & { to?: string },
+): Promise<void> {
+  const found = await findJob(name, address);
+  if (typeof found !== 'string')
+    return console.log(await (await import('./cluster-requests.ts')).savepointOnCluster(found, to));
+  if (to === undefined) throw new UsageError('With --state-dir, give the place for the savepoint with --to PATH');
+  const directory = new StateDirectory(found);
   const storage = await storageOf(directory);
   const request = { requestId: randomUUID(), target: locationOf(to) };
   await checkTarget(await openStore({ ...storage, url: request.target }), storage.url);

@@ -2,28 +2,14 @@
 import { conditionOf } from '../api/status.ts';
 import type { StreamJob } from '../api/stream-job.ts';
 import { UsageError } from './exit.ts';
+import { findJob, type JobAddress } from './job-address.ts';
 
-export interface StatusOptions {
-  stateDir?: string;
-  namespace?: string;
-  json?: boolean;
-}
-
-async function findJob(name: string | undefined, { stateDir, namespace }: StatusOptions): Promise<StreamJob> {
-  if (stateDir !== undefined && name === undefined && namespace === undefined) {
-    const { StateDirectory } = await import('../operator/local/state-directory.ts');
-    const job = await new StateDirectory(stateDir).read();
-    if (!job) throw new UsageError(`No job has run in ${stateDir}`);
-    return job;
-  }
-  if (stateDir !== undefined || name === undefined) {
-    throw new UsageError('Give either --state-dir DIR, or the name of a StreamJob on the cluster');
-  }
-  const { KubeApi } = await import('../operator/kubernetes/kube-api.ts');
-  const api = new KubeApi();
-  const place = namespace ?? api.namespace;
-  const job = await api.get<StreamJob>('streamjobs', place, name);
-  if (!job) throw new UsageError(`There is no StreamJob ${name} in the namespace ${place}`);
+async function readJob(name: string | undefined, address: JobAddress): Promise<StreamJob> {
+  const found = await findJob(name, address);
+  if (typeof found !== 'string') return found.job;
+  const { StateDirectory } = await import('../operator/local/state-directory.ts');
+  const job = await new StateDirectory(found).read();
+  if (!job) throw new UsageError(`No job has run in ${found}`);
   return job;
 }
 
@@ -44,12 +30,14 @@ function describe({ metadata, status }: StreamJob): string {
     Workers: status?.workers?.map(({ index, pid }) => `${index} (pid ${pid})`).join(', ') || undefined,
     Checkpoint: checkpoint && `${checkpoint.id} at ${checkpoint.time}, ${checkpoint.fullBytes} bytes`,
     Savepoint: status?.lastSavepoint?.path,
+    Schedule: status?.savepoints && (status.savepoints.problem ?? `${status.savepoints.kept.length} savepoints kept`),
+    Autoscale: status?.autoscale && `${status.autoscale.recommended} recommended. ${status.autoscale.message}`,
     Restore:
       restore &&
       `checkpoint ${restore.checkpointId}, ${restore.localBytes} bytes local, ${restore.downloadedBytes} downloaded`,
     Upgrade:
       upgrade &&
-      `${upgrade.outcome} at ${upgrade.time}${upgrade.gapMs === undefined ? '' : `, gap ${upgrade.gapMs} ms`}`,
+      `${upgrade.outcome} at ${upgrade.time}${upgrade.fallback ? `, stopped first (${upgrade.fallback})` : ''}${upgrade.gapMs === undefined ? '' : `, gap ${upgrade.gapMs} ms`}`,
   };
   return Object.entries(rows)
     .filter(([, value]) => value !== undefined)
@@ -57,7 +45,7 @@ function describe({ metadata, status }: StreamJob): string {
     .join('\n');
 }
 
-export async function status(name: string | undefined, options: StatusOptions): Promise<void> {
-  const job = await findJob(name, options);
+export async function status(name: string | undefined, options: JobAddress & { json?: boolean }): Promise<void> {
+  const job = await readJob(name, options);
   console.log(options.json ? JSON.stringify(job, null, 2) : describe(job));
 }

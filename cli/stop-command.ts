@@ -2,14 +2,30 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { StopRequest } from '../api/job-control.ts';
-import { conditionOf } from '../api/status.ts';
+import { conditionOf, type Status } from '../api/status.ts';
 import { StateDirectory } from '../operator/local/state-directory.ts';
 import { say, UsageError } from './exit.ts';
+import { findJob, type JobAddress } from './job-address.ts';
 
 const POLL_MS = 50;
 
-export async function stop({ stateDir, drain }: { stateDir: string; drain?: boolean }): Promise<void> {
-  const directory = new StateDirectory(stateDir);
+export async function stop(
+  name: string | undefined,
+  { drain, ...address }: JobAddress & { drain?: boolean },
+): Promise<void> {
+  if (drain && name !== undefined)
+    throw new UsageError('--drain is for a weir run: a job on the cluster cannot be drained');
+  const found = await findJob(name, address);
+  const { phase, lastSavepoint, lastCheckpoint } =
+    typeof found === 'string'
+      ? await stopRun(new StateDirectory(found), drain)
+      : await (await import('./cluster-requests.ts')).suspendOnCluster(found);
+  if (lastSavepoint && lastSavepoint.checkpointId === lastCheckpoint?.id) console.log(lastSavepoint.path);
+  else if (phase === 'Suspended')
+    say('The job has stopped without a savepoint: it carries on from its last checkpoint');
+}
+
+async function stopRun(directory: StateDirectory, drain: boolean | undefined): Promise<Status> {
   if (!directory.isInUse()) throw new UsageError(`No weir run is using ${directory.path}`);
   const request = { requestId: randomUUID(), drain };
   while (directory.isInUse() && !(await ask(directory, request))) await sleep(POLL_MS);
@@ -20,10 +36,7 @@ export async function stop({ stateDir, drain }: { stateDir: string; drain?: bool
     throw new Error(`The job ended without stopping: ${conditionOf(status, 'Ready')?.message ?? 'it never started'}`);
   }
   if (drain && status.phase !== 'Finished') throw new Error('The job has stopped, but could not be drained');
-  const { lastSavepoint, lastCheckpoint } = status;
-  if (lastSavepoint && lastSavepoint.checkpointId === lastCheckpoint?.id) console.log(lastSavepoint.path);
-  else if (status.phase === 'Suspended')
-    say('The job has stopped without a savepoint: it carries on from its last checkpoint');
+  return status;
 }
 
 /** False while the run is not ready for the request. */

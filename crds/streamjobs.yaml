@@ -8,11 +8,11 @@ spec:
   scope: Namespaced
   names:
     kind: StreamJob
-    listKind: StreamJobList
     plural: streamjobs
-    singular: streamjob
     shortNames:
       - sj
+    listKind: StreamJobList
+    singular: streamjob
   versions:
     - name: v1alpha1
       served: true
@@ -531,6 +531,92 @@ spec:
                   anyOf:
                     - type: integer
                     - type: string
+                savepoints:
+                  description: Portable savepoints on a schedule, below savepoints/scheduled/ in the job's storage.
+                  type: object
+                  x-kubernetes-validations:
+                    - rule: has(self.cron) != has(self.interval)
+                      message: needs either cron or interval
+                  properties:
+                    cron:
+                      description: When to take them, in UTC.
+                      type: string
+                    interval:
+                      description: Or the time from the start of one to the next.
+                      title: duration
+                      pattern: (?i)^ *(p[0-9dthms.]+ *|([0-9]+(\.[0-9]+)? *(ns|nano|nanos|nanosecond|nanoseconds|µs|us|micro|micros|microsecond|microseconds|ms|milli|millis|millisecond|milliseconds|s|sec|secs|second|seconds|m|min|mins|minute|minutes|h|hr|hour|hours|d|day|days)? *)+)$
+                      x-kubernetes-int-or-string: true
+                      anyOf:
+                        - type: integer
+                        - type: string
+                    retain:
+                      description: Which scheduled savepoints are kept. No others are ever deleted.
+                      type: object
+                      properties:
+                        count:
+                          default: 10
+                          description: How many are kept.
+                          type: integer
+                          minimum: 1
+                          maximum: 100
+                        age:
+                          description: Older ones are deleted, apart from the newest.
+                          title: duration
+                          pattern: (?i)^ *(p[0-9dthms.]+ *|([0-9]+(\.[0-9]+)? *(ns|nano|nanos|nanosecond|nanoseconds|µs|us|micro|micros|microsecond|microseconds|ms|milli|millis|millisecond|milliseconds|s|sec|secs|second|seconds|m|min|mins|minute|minutes|h|hr|hour|hours|d|day|days)? *)+)$
+                          x-kubernetes-int-or-string: true
+                          anyOf:
+                            - type: integer
+                            - type: string
+                autoscale:
+                  description: Fits the number of workers to the load, starting from parallelism. It never edits the spec.
+                  type: object
+                  required:
+                    - max
+                  x-kubernetes-validations:
+                    - rule: self.min <= self.max
+                      message: min must not exceed max
+                  properties:
+                    min:
+                      default: 1
+                      description: The fewest workers.
+                      type: integer
+                      minimum: 1
+                      maximum: 2147483647
+                    max:
+                      type: integer
+                      minimum: 1
+                      maximum: 2147483647
+                      description: The most workers.
+                    targetUtilisation:
+                      default: 0.7
+                      description: The share of their time that workers are to be busy.
+                      type: number
+                      minimum: 0.1
+                      maximum: 0.95
+                    stabilisation:
+                      description: How long the load must call for a change before it is made.
+                      default: 5min
+                      title: duration
+                      pattern: (?i)^ *(p[0-9dthms.]+ *|([0-9]+(\.[0-9]+)? *(ns|nano|nanos|nanosecond|nanoseconds|µs|us|micro|micros|microsecond|microseconds|ms|milli|millis|millisecond|milliseconds|s|sec|secs|second|seconds|m|min|mins|minute|minutes|h|hr|hour|hours|d|day|days)? *)+)$
+                      x-kubernetes-int-or-string: true
+                      anyOf:
+                        - type: integer
+                        - type: string
+                    adviceOnly:
+                      default: false
+                      description: Only says in status.autoscale what it would do.
+                      type: boolean
+                deletion:
+                  description: What deleting the StreamJob does.
+                  type: object
+                  properties:
+                    state:
+                      default: keep
+                      description: Whether the checkpoints outlive the StreamJob. Portable savepoints always do.
+                      type: string
+                      enum:
+                        - keep
+                        - delete
                 fromSavepoint:
                   description: A savepoint to start from, in place of any state that the job has. Each value acts once.
                   type: string
@@ -591,11 +677,6 @@ spec:
                       x-kubernetes-preserve-unknown-fields: true
             status:
               type: object
-              required:
-                - phase
-                - observedGeneration
-                - conditions
-                - restarts
               properties:
                 phase:
                   type: string
@@ -617,7 +698,7 @@ spec:
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
                     - type
-                  description: Ready and UpgradeBlocked.
+                  description: Ready, UpgradeBlocked, and for Argo CD and Flux also Reconciling and Stalled.
                   items:
                     type: object
                     required:
@@ -795,6 +876,110 @@ spec:
                       title: time
                     gapMs:
                       type: integer
+                savepoints:
+                  description: The scheduled savepoints, oldest first, and the one being taken.
+                  type: object
+                  required:
+                    - scheduledAt
+                    - kept
+                  properties:
+                    scheduledAt:
+                      type: string
+                      format: date-time
+                      title: time
+                    inFlight:
+                      type: object
+                      required:
+                        - requestId
+                        - path
+                      properties:
+                        requestId:
+                          type: string
+                        path:
+                          type: string
+                    retention:
+                      type: object
+                      required:
+                        - requestId
+                        - since
+                      properties:
+                        requestId:
+                          type: string
+                        since:
+                          type: string
+                          format: date-time
+                          title: time
+                        hasFailed:
+                          type: boolean
+                    kept:
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - path
+                          - time
+                        properties:
+                          path:
+                            type: string
+                          time:
+                            type: string
+                            format: date-time
+                            title: time
+                    problem:
+                      type: string
+                autoscale:
+                  description: How many workers the autoscaler has chosen and recommends, and why.
+                  type: object
+                  required:
+                    - workers
+                    - recommended
+                    - reason
+                    - message
+                    - since
+                    - isStable
+                    - specified
+                    - revision
+                    - deployment
+                  properties:
+                    workers:
+                      type: integer
+                    recommended:
+                      type: integer
+                    reason:
+                      type: string
+                      enum:
+                        - Measuring
+                        - WithinTarget
+                        - Overloaded
+                        - Underused
+                        - AtMaximum
+                        - HotKey
+                        - StateGrowing
+                        - HeldBack
+                    message:
+                      type: string
+                    since:
+                      type: string
+                      format: date-time
+                      title: time
+                    isStable:
+                      type: boolean
+                    specified:
+                      type: integer
+                    revision:
+                      type: string
+                    deployment:
+                      type: string
+                    baseline:
+                      type: object
+                      required:
+                        - secondsPerRecord
+                        - stateBytes
+                      properties:
+                        secondsPerRecord:
+                          type: number
+                        stateBytes:
+                          type: integer
                 parallelism:
                   description: The number of workers that the job has.
                   type: integer
@@ -1018,3 +1203,6 @@ spec:
                 storageUrl:
                   description: Where the job's checkpoints are.
                   type: string
+              default:
+                observedGeneration: -1
+                conditions: []

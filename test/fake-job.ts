@@ -80,6 +80,12 @@ export class FakeJob {
     return known ?? this.pending.at(-1);
   }
 
+  retain({ requestId, count, before = '' }) {
+    const all = [...this.ledger.exports.values()].filter(({ state }) => state === 'Completed');
+    const kept = all.slice(-count).filter((one) => one === all.at(-1) || one.time >= before);
+    this.report.retention = { requestId, kept: kept.map(({ target: path, time }) => ({ path, time })) };
+  }
+
   savepoints() {
     return [...this.ledger.exports.values(), ...(this.pending ?? [])];
   }

@@ -1,10 +1,18 @@
 /** A platform of `FakeJob`s, whose operator can be killed and whose replies, pods and status can be lost. */
 import assert from 'node:assert/strict';
+import { conditionOf } from '../api/status.ts';
 import { LaunchRefused, requireRelease } from '../operator/lifecycle/platform.ts';
 import { Reconciler } from '../operator/lifecycle/reconciler.ts';
 import { MemoryShelf } from '../operator/local/memory-shelf.ts';
 import { FakeJob, FakeLedger } from './fake-job.ts';
 import { release } from './manifests.ts';
+
+const TICK_MS = 1000;
+/** Longer than any deadline that a test sets. */
+const QUIET_TICKS = 32;
+
+/** More than any transition takes. */
+export const STEPS = Array.from({ length: 18 }, (_, step) => step + 1);
 
 export class FakePlatform {
   status;
@@ -22,7 +30,7 @@ export class FakePlatform {
   losesReply = () => false;
   /** Called before each side effect and after each tick. */
   check = () => {};
-  tickMs = 1000;
+  onKill = () => {};
   shelf = {
     put: async (...call) => this.#effect(() => this.#shelf.put(...call)),
     get: (id) => this.#shelf.get(id),
@@ -44,7 +52,7 @@ export class FakePlatform {
   }
 
   get inCharge() {
-    return this.deployments.get(this.status.deployment.id);
+    return this.deployments.get(this.status?.deployment?.id);
   }
 
   get time() {
@@ -55,11 +63,32 @@ export class FakePlatform {
     for (let tick = 0; tick < ticks; tick++) {
       const { errors } = await this.#reconciler.pass().catch((error) => ({ errors: [error] }));
       for (const error of errors) if (!(error instanceof LaunchRefused || error instanceof Mishap)) throw error;
-      if (this.effectsLeft <= 0) this.replaceOperator();
-      this.#now += this.tickMs;
+      if (this.effectsLeft <= 0) {
+        this.onKill();
+        this.replaceOperator();
+      }
+      this.#now += TICK_MS;
       for (const deployment of this.deployments.values()) if (!this.#troubleOf(deployment)) deployment.step();
       this.check();
     }
+  }
+
+  /** Until the status has stood still for a while, or for `most` ticks. */
+  async runUntilQuiet(most) {
+    for (let tick = 0, quiet = 0; tick < most && quiet < QUIET_TICKS; tick++) {
+      const { writes } = this;
+      await this.run(1);
+      quiet = this.writes === writes && !this.status?.attempt ? quiet + 1 : 0;
+    }
+  }
+
+  /** The revision changes, although neither the spec nor the code does. */
+  rotateSecret() {
+    const { release } = this.#desired;
+    this.#desired = {
+      ...this.#desired,
+      release: { ...release, revision: { ...release.revision, id: `${release.revision.id}+` } },
+    };
   }
 
   replaceOperator() {
@@ -142,3 +171,16 @@ export class FakePlatform {
 }
 
 class Mishap extends Error {}
+
+export async function runningJob(code = 'v1', spec = {}) {
+  const platform = new FakePlatform();
+  platform.apply(code, spec);
+  await platform.run(12);
+  return platform;
+}
+
+export function assertReady(platform, code) {
+  assert.deepEqual(platform.running, [code]);
+  assert.equal(platform.deployments.size, 1);
+  assert.equal(conditionOf(platform.status, 'Ready').status, 'True');
+}

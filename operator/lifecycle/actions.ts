@@ -41,7 +41,7 @@ export function planActions(draft: Draft): Action[] {
       .filter(({ id }) => !kept.has(id))
       .map(({ id }): Action => ({ kind: 'remove', deployment: id })),
     ...wanted
-      .filter((record) => !draft.seen(record)?.complete)
+      .filter((record) => !draft.seen(record)?.complete && !draft.target.deleting)
       .map(({ id }): Action => ({ kind: 'deploy', deployment: id })),
     ...(isSettled ? draft.observed.spareVolumes : []).map((volume): Action => ({ kind: 'freeVolume', volume })),
   ];

@@ -57,7 +57,15 @@ const ROLLING_BACK = {
 const stopping = (ms) => ({ ...OLD, stop: { requestId: 'request', since: ago(ms) } });
 
 function seen({ id, revision, since }, phase, more = {}) {
-  const report = phase && { deployment: id, phase, restarts: 0, hasCheckpointed: false, workers: [], ...more.report };
+  const report = phase && {
+    deployment: id,
+    phase,
+    parallelism: 1,
+    restarts: 0,
+    hasCheckpointed: false,
+    workers: [],
+    ...more.report,
+  };
   return { id, revision, createdAt: since, complete: true, ...more, report };
 }
 const problem = (reason) => ({ report: { problem: { reason, message: reason, time: ago(0), occurrences: 1 } } });

@@ -1,4 +1,5 @@
 import type { Status } from '../../api/status.ts';
+import { autoscale } from '../autoscale/autoscale.ts';
 import { choosePace, planActions } from './actions.ts';
 import { adopt } from './adoption.ts';
 import { beginAttempt, beginRelaunch, dropOutdated, endFailedAttempt } from './attempt.ts';
@@ -8,6 +9,7 @@ import { handOver } from './hand-over.ts';
 import type { Decision, Moment, Observed, Target } from './model.ts';
 import { recordProgress } from './progress.ts';
 import { superviseProbation } from './rollback.ts';
+import { followSchedule } from './schedule.ts';
 import { summarise } from './summary.ts';
 
 /**
@@ -24,7 +26,10 @@ export function decide(target: Target, previous: Status | undefined, observed: O
   handOver(draft);
   beginAttempt(draft);
   superviseProbation(draft);
+  autoscale(draft);
   beginRelaunch(draft);
+  const savepoints = followSchedule(draft);
   summarise(draft);
-  return { status: draft.status, actions: planActions(draft), events: draft.events, pace: choosePace(draft) };
+  const actions = [...planActions(draft), ...savepoints];
+  return { status: draft.status, actions, events: draft.events, pace: choosePace(draft) };
 }

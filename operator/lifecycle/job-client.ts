@@ -2,6 +2,7 @@ import {
   type FollowRequest,
   JOB_PATHS,
   type JobReport,
+  type RetentionRequest,
   type SavepointProgress,
   type SavepointRequest,
   type StopRequest,
@@ -41,6 +42,10 @@ export class JobClient {
 
   async savepoint(request: SavepointRequest): Promise<SavepointProgress> {
     return JSON.parse(await this.#call('POST', JOB_PATHS.savepoints, request));
+  }
+
+  async retain(request: RetentionRequest): Promise<void> {
+    await this.#call('POST', JOB_PATHS.retention, request);
   }
 
   async #call(method: string, path: string, body?: object): Promise<string> {

@@ -1,5 +1,5 @@
 /** What the lifecycle's decisions take and give. */
-import type { JobReport } from '../../api/job-control.ts';
+import type { JobReport, RetentionRequest, SavepointRequest } from '../../api/job-control.ts';
 import type { Policy } from '../../api/policy-spec.ts';
 import type { Status } from '../../api/status.ts';
 
@@ -23,6 +23,8 @@ export interface Version extends Policy {
   request: string;
   parallelism: number;
   storageUrl: string;
+  /** The root of the job's own objects there. */
+  jobUrl: string;
   fromSavepoint?: string;
 }
 
@@ -31,6 +33,8 @@ export interface Wish {
   suspend: boolean;
   /** The suspension ends the input first, so that the job finishes. */
   drain?: boolean;
+  /** The suspension is for a deletion, so nothing is made again. */
+  deleting?: boolean;
 }
 
 /** What the spec asks for: a version, unless the spec or its code is not fit to launch. */
@@ -69,6 +73,8 @@ export type Action =
   | { kind: 'follow'; deployment: string; predecessor: string; requestId?: string }
   | { kind: 'activate'; deployment: string }
   | { kind: 'stop'; deployment: string; requestId: string; drain?: boolean }
+  | { kind: 'savepoint'; deployment: string; request: SavepointRequest }
+  | { kind: 'retain'; deployment: string; request: RetentionRequest }
   | { kind: 'remove'; deployment: string }
   | { kind: 'freeVolume'; volume: string };
 

@@ -7,7 +7,7 @@ export type Desired = Wish & ({ release: Release; invalid?: undefined } | { rele
 
 export interface PlacedDeployment extends Omit<ObservedDeployment, 'report'> {
   /** Absent until its coordinator has an address. */
-  client?: Pick<JobClient, 'url' | 'report' | 'follow' | 'activate' | 'stop'>;
+  client?: Pick<JobClient, 'url' | 'report' | 'follow' | 'activate' | 'stop' | 'savepoint' | 'retain'>;
 }
 
 export interface Snapshot extends Observed {

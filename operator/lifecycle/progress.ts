@@ -61,6 +61,7 @@ export function recordProgress(draft: Draft): void {
     if (status.applied) status.applied.edition = deployment.edition;
     status.storageUrl ??= target.version.storageUrl;
   }
+  deployment.parallelism = report.parallelism;
   if (hasTakenOver(draft.seen(deployment))) deployment.predecessor = undefined;
   advance(draft, deployment, report);
   settleUpgrade(draft, deployment, report);

@@ -2,6 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { messageOf } from '../../api/errors.ts';
+import { jobStorage } from '../../api/revision.ts';
 import { type Status, statusSchema } from '../../api/status.ts';
 import { decide } from './decide.ts';
 import { releaseFor, requestOf } from './launch-release.ts';
@@ -38,6 +39,7 @@ function targetOf({ release, invalid, ...wish }: Desired): Target {
       edition: release.edition,
       request,
       storageUrl: storage.url,
+      jobUrl: jobStorage(release.revision).url,
       parallelism,
       fromSavepoint,
     },
@@ -105,6 +107,10 @@ export class Reconciler {
         return client?.activate();
       case 'stop':
         return client?.stop({ requestId: action.requestId, drain: action.drain });
+      case 'savepoint':
+        return void (await client?.savepoint(action.request));
+      case 'retain':
+        return client?.retain(action.request);
       case 'remove':
         return this.#platform.remove(action.deployment);
     }

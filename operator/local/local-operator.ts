@@ -41,6 +41,11 @@ export class LocalOperator {
     this.#wakeUp.resolve();
   }
 
+  retry(): void {
+    this.#platform.retry();
+    this.#wakeUp.resolve();
+  }
+
   suspend(drain: boolean): void {
     this.#platform.suspend(drain);
     this.#wakeUp.resolve();

@@ -30,6 +30,7 @@ export class LocalPlatform implements Platform {
   #job: LocalJob;
   #invalid?: Trouble;
   #generation: number;
+  #retries = 0;
   #status?: Status;
   #stopping?: { suspend: true; drain: boolean };
 
@@ -75,6 +76,12 @@ export class LocalPlatform implements Platform {
     this.#invalid = invalid;
   }
 
+  /** Acts as a new `spec.restartNonce` does, which a job without a manifest has no place for. */
+  retry(): void {
+    this.#retries += 1;
+    this.#generation += 1;
+  }
+
   suspend(drain: boolean): void {
     this.#stopping = { suspend: true, drain };
   }
@@ -83,7 +90,7 @@ export class LocalPlatform implements Platform {
     const wish = { generation: this.#generation, suspend: this.#job.document.spec.suspend === true, ...this.#stopping };
     const desired: Desired = this.#invalid
       ? { ...wish, invalid: this.#invalid }
-      : { ...wish, release: this.#job.release };
+      : { ...wish, release: this.#release() };
     const deployments = [...this.#deployments.values()].map((deployment) => deployment.observe());
     return { desired, status: this.#status, deployments, spareVolumes: [] };
   }
@@ -123,6 +130,15 @@ export class LocalPlatform implements Platform {
   async close(): Promise<void> {
     await Promise.all([...this.#deployments.keys()].map((id) => this.remove(id)));
     await Promise.all(this.#removals);
+  }
+
+  #release(): Release {
+    const { release } = this.#job;
+    if (this.#retries === 0) return release;
+    return {
+      ...release,
+      policy: { ...release.policy, restartNonce: `${release.policy.restartNonce ?? ''}+${this.#retries}` },
+    };
   }
 
   #inCharge(): LocalDeployment | undefined {

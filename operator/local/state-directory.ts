@@ -86,7 +86,7 @@ export class StateDirectory {
   }
 
   /** Undefined while no run is listening. */
-  async control(): Promise<Pick<JobClient, 'stop' | 'savepoint'> | undefined> {
+  async control(): Promise<Pick<JobClient, 'activate' | 'stop' | 'savepoint'> | undefined> {
     const control = await readIfWhole<{ url: string; token: string }>(this.#controlFile);
     return control && this.isInUse() ? new JobClient(control.url, control.token) : undefined;
   }

@@ -5,10 +5,14 @@ import { messageOf } from '../../api/errors.ts';
 import {
   type FollowRequest,
   JOB_PATHS,
+  type JobReport,
   type LeadRequest,
+  type RetentionRequest,
   type SavepointRequest,
   type StopRequest,
 } from '../../api/job-control.ts';
+import { jobStorage } from '../../api/revision.ts';
+import { Retention } from '../savepoint/retention.ts';
 import { openStore } from '../storage/open-store.ts';
 import { closeWhenSilent, LINK_PATH } from '../supervisor/link.ts';
 import { jobStorage, type PodEnvironment } from '../supervisor/pod-environment.ts';
@@ -31,6 +35,7 @@ export async function serveCoordinator(server: Server, pod: PodEnvironment): Pro
     new Reporter('coordinator', secrets),
   );
 
+  const retention = new Retention(store, new Reporter('coordinator', secrets));
   const app = express().disable('x-powered-by').set('env', 'production');
   app.get(JOB_PATHS.health, (_request, response) => void response.end());
   app.get(JOB_PATHS.metrics, async (_request, response) => {
@@ -40,7 +45,9 @@ export async function serveCoordinator(server: Server, pod: PodEnvironment): Pro
   app.use((request, response, next) =>
     bearsToken(request, token) ? next() : void response.status(401).json({ errors: ["this needs the job's token"] }),
   );
-  app.get(JOB_PATHS.report, (_request, response) => void response.json(coordinator.report()));
+  app.get(JOB_PATHS.report, (_request, response) => {
+    response.json({ ...coordinator.report(), retention: retention.report } satisfies JobReport);
+  });
   app.post(JOB_PATHS.activate, (_request, response) => {
     coordinator.activate();
     response.status(202).json({});
@@ -54,11 +61,15 @@ export async function serveCoordinator(server: Server, pod: PodEnvironment): Pro
   app.post(JOB_PATHS.lead, express.json({ limit: '16kb' }), async (request, response) => {
     response.json(await coordinator.lead((request.body ?? {}) as LeadRequest));
   });
-  app.post([JOB_PATHS.stop, JOB_PATHS.savepoints], express.json({ limit: '16kb' }), (request, response, next) => {
-    const requestId: unknown = request.body?.requestId;
-    if (typeof requestId === 'string' && requestId.length <= LONGEST_REQUEST_ID) return next();
-    response.status(400).json({ errors: [`requestId must be a string of up to ${LONGEST_REQUEST_ID} characters`] });
-  });
+  app.post(
+    [JOB_PATHS.stop, JOB_PATHS.savepoints, JOB_PATHS.retention],
+    express.json({ limit: '16kb' }),
+    (request, response, next) => {
+      const requestId: unknown = request.body?.requestId;
+      if (typeof requestId === 'string' && requestId.length <= LONGEST_REQUEST_ID) return next();
+      response.status(400).json({ errors: [`requestId must be a string of up to ${LONGEST_REQUEST_ID} characters`] });
+    },
+  );
   app.post(JOB_PATHS.stop, (request, response) => {
     const { requestId, drain } = request.body as StopRequest;
     coordinator.stop({ requestId, drain: drain === true });
@@ -73,6 +84,13 @@ export async function serveCoordinator(server: Server, pod: PodEnvironment): Pro
     } catch (error) {
       response.status(409).json({ errors: [messageOf(error)] });
     }
+  });
+  app.post(JOB_PATHS.retention, (request, response) => {
+    const { requestId, count, before, spare } = request.body as RetentionRequest;
+    if (!Number.isInteger(count) || count < 1)
+      return void response.status(400).json({ errors: ['count must be 1 or more'] });
+    retention.submit({ requestId, count, before, spare });
+    response.status(202).json({});
   });
   server.on('request', app);
 

@@ -28,6 +28,7 @@ export function reportOf(
     lastCheckpoint: lastCheckpoint && withoutKey(lastCheckpoint),
     lastSavepoint: newestSavepoint(job, savepoints),
     savepoints,
+    load: job && phase === 'Running' ? pool.load.report(job) : undefined,
     lastRestore,
     processingSince,
     processingUntil,

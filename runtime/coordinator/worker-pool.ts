@@ -6,6 +6,7 @@ import type { Tidy } from '../supervisor/link.ts';
 import type { Reporter } from '../supervisor/reporting.ts';
 import {
   type Channel,
+  CODE_CHANGED,
   type CoordinatorApi,
   connectRpc,
   type Failure,
@@ -16,6 +17,7 @@ import {
   type WorkerLost,
   type WorkerStats,
 } from '../worker/protocol.ts';
+import { LoadMeter } from './load-meter.ts';
 
 /** A worker whose event loop has not turned for this long is taken to be in an endless loop. */
 const SILENT_SECONDS = 60;
@@ -46,6 +48,7 @@ export class WorkerPool {
   /** Records a stand-in for a restored transaction. The epoch sets it. */
   replace: (position: number, transaction: Json) => Promise<void> = () =>
     Promise.reject(new Error('no epoch is running'));
+  readonly load = new LoadMeter();
   private readonly log: Reporter;
   private readonly aborter = new AbortController();
   private readonly changes = new EventEmitter();
@@ -70,8 +73,7 @@ export class WorkerPool {
   }
 
   add(index: number, link: WorkerLink): void {
-    if (this.members[index] !== undefined)
-      this.fail({ reason: 'WorkerLost', message: `worker ${index} was replaced` });
+    if (this.members[index] !== undefined) this.fail({ reason: 'WorkerLost', message: `worker ${index} was replaced` });
     if (this.signal.aborted) {
       link.close();
       return;
@@ -123,6 +125,7 @@ export class WorkerPool {
   /** What every worker has built. All must have said hello. */
   description(): WorkerHello['description'] {
     const [first, ...others] = this.members.map((member) => member!.hello!.description);
+    if (others.some(({ code }) => code !== first!.code)) throw new JobFailure(CODE_CHANGED);
     if (others.every((other) => isDeepStrictEqual(other, first))) return first!;
     throw new JobFailure({
       reason: 'CodeInvalid',
@@ -165,6 +168,7 @@ export class WorkerPool {
       replace: (position, transaction) => this.replace(position, transaction),
       stats: (stats) => {
         update({ stats, silentSeconds: 0 });
+        this.load.note(this.members.map((member) => member?.stats?.load));
         const others = this.members.flatMap((other) =>
           other?.index === index ? [] : ((other?.stats ?? NOT_RUNNING).slowestWatermark ?? []),
         );

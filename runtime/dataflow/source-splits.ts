@@ -14,6 +14,7 @@ export interface Split {
   status: SourceBatch<unknown>['status'];
   /** When it last gave a record or had a backlog. */
   activeAt: number;
+  backlog?: number;
 }
 
 /** The position and event time of each split that one worker reads from a source. */
@@ -48,6 +49,7 @@ export class SourceSplits {
     if (batch.records.length > 0 || split.status === 'behind') split.activeAt = now;
     split.position = batch.position;
     split.status = batch.status;
+    split.backlog = batch.backlog;
     split.watermark = Math.max(split.watermark, batch.watermark ?? Number.NEGATIVE_INFINITY);
     this.greatest = Math.max(this.greatest, split.watermark);
     if (batch.status === 'finished' || batch.position === null) this.unfinished.delete(batch.split);
@@ -70,6 +72,11 @@ export class SourceSplits {
       .values()
       .filter((split) => split.status === 'behind')
       .reduce((least, split) => Math.min(least, split.watermark), Number.POSITIVE_INFINITY);
+  }
+
+  /** Of the splits that know theirs. */
+  backlogs(): number[] {
+    return [...this.unfinished.values()].flatMap(({ backlog }) => backlog ?? []);
   }
 
   get allCaughtUp(): boolean {

@@ -38,6 +38,8 @@ export interface SourceBatch<T, Position extends Json = Json> {
   readonly position: Position | null;
   /** Whether more is known to wait behind this batch, nothing does for now, or nothing ever will. */
   readonly status: 'behind' | 'caughtUp' | 'finished';
+  /** About how many records wait behind this batch, if the source can tell. The autoscaler goes by it. */
+  readonly backlog?: number;
   /** The position after one of the records. With it, a checkpoint need not wait for the end of a slow batch. */
   positionAfter?(index: number): Position;
   /** For a changelog, each record's kind. Records are inserts without it. */

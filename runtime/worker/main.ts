@@ -1,10 +1,11 @@
 /** A worker process. Its supervisor starts it with its index and the job's code, and relays its calls. */
 import { setTimeout as sleep } from 'node:timers/promises';
+import { jobStorage } from '../../api/revision.ts';
 import { loadJobModule } from '../code/load.ts';
 import { Peers } from '../exchange/peers.ts';
 import { JobDefinition } from '../sdk/job.ts';
 import { openStore } from '../storage/open-store.ts';
-import { jobStorage, readPodEnvironment } from '../supervisor/pod-environment.ts';
+import { readPodEnvironment } from '../supervisor/pod-environment.ts';
 import { Reporter } from '../supervisor/reporting.ts';
 import { workerFolders } from '../supervisor/volume.ts';
 import { splitMemory, workerMemory } from './memory-budget.ts';

@@ -1,6 +1,15 @@
 import type { StepMetric } from '../dataflow/assembly.ts';
 import type { Dataflow } from '../dataflow/dataflow.ts';
 import type { StateTable } from '../state/state-table.ts';
+import type { WorkerLoad } from './protocol.ts';
+
+export function workerLoad({ assembly: { sources, gates }, busyMs }: Dataflow): WorkerLoad {
+  const recordsOf = (tasks: readonly { recordsIn: number }[]): number =>
+    tasks.reduce((sum, task) => sum + task.recordsIn, 0);
+  const backlogs = sources.flatMap((task) => task.splits.backlogs());
+  const backlog = backlogs.length > 0 ? backlogs.reduce((sum, records) => sum + records) : undefined;
+  return { busyMs, read: recordsOf(sources), keyed: recordsOf(gates), backlog };
+}
 
 /** Reads off the plain numbers that the hot path counts in. An empty step stands for the whole worker. */
 export function workerMetrics(dataflow: Dataflow, table: StateTable): StepMetric[] {

@@ -100,6 +100,9 @@ export class PartitionBuffer implements TopicPartition {
       records,
       position,
       status,
+      backlog: Number.isFinite(this.#stableEnd)
+        ? Math.max(Math.min(this.#stableEnd, this.stopAt) - position, 0)
+        : undefined,
       kinds: gathered.kinds,
       locate: (index) => `${nameOf(this)} offset ${offsets[index]}`,
     };
