@@ -35,7 +35,7 @@ for (const [rival, sameId] of [
   });
 }
 
-test('a standby that cannot read storage waits, and never starts empty', async (t) => {
+test('failure 3: a standby that cannot read storage waits, and never starts empty', async (t) => {
   const rig = new JobRig(t);
   const first = await rig.start(HASHMAP);
   await first.feed();
@@ -98,7 +98,7 @@ test('each strategy gives its delays and gives up when it should', () => {
   assert.deepEqual(delays({ ...growing, resetAfterMs: 1000, attempts: 1 }, [0, 100]), [10, false]);
 });
 
-test('a version that does not fit the state is refused by name, and the running one is untouched', async (t) => {
+test('failure 10: a version that does not fit the state is refused by name, and the running one is untouched', async (t) => {
   const rig = new JobRig(t);
   const withList = { declare: (state) => void state.list('recent') };
   const running = await rig.start({ ...HASHMAP, maxParallelism: 4 }, withList);

@@ -100,7 +100,7 @@ test('a running job removes what a dead one left, and tries a failed delete agai
   assert.ok(refusals > 1);
 });
 
-test('a worker that dies once the output of a stop is committed does not undo the savepoint', async (t) => {
+test('failure 4: a worker that dies once the output of a stop is committed does not undo the savepoint', async (t) => {
   const rig = new JobRig(t);
   const launch = await rig.start(HASHMAP);
   await launch.feed();

@@ -141,7 +141,7 @@ async function dieExporting(rig, launch, target) {
   await launch.crash();
 }
 
-test("the next coordinator finishes a dead one's export from the pinned checkpoint, and releases the pin", async (t) => {
+test("failure 11: the next coordinator finishes a dead one's export from the pinned checkpoint, and releases the pin", async (t) => {
   const rig = new JobRig(t);
   const target = join(rig.folder, 'savepoint');
   const first = await rig.start({ checkpoint: { strategy: 'full' } });

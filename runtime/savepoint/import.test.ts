@@ -30,7 +30,7 @@ async function concludeRewound(rig, launch, resultsBefore) {
   await rig.conclude(launch);
 }
 
-test('a value acts once: restarts and upgrades carry on from the newest state, even once the original is gone', async (t) => {
+test('failure 1: a value acts once: restarts and upgrades carry on from the newest state, even once the original is gone', async (t) => {
   const { rig, launch, fromSavepoint } = await withSavepoint(t);
   await launch.feed();
   await launch.stop();

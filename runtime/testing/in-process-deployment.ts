@@ -24,6 +24,7 @@ export interface DeploymentSetup {
   /** A new deployment unless given. An earlier one's id makes this its restarted pod. */
   id?: string;
   reset?: string;
+  rollback?: boolean;
   store: ObjectStore;
   volume: string;
   clock: Clock;
@@ -49,6 +50,7 @@ export class InProcessDeployment {
       deployment: setup.id ?? randomUUID(),
       dropState,
       reset: setup.reset,
+      rollback: setup.rollback,
       clock: setup.clock,
       scratch: join(setup.volume, randomUUID()),
     };
@@ -63,7 +65,7 @@ export class InProcessDeployment {
   }
 
   kill(): void {
-    this.coordinator.pool.fail({ reason: 'WorkerFailed', message: 'the job was crashed on purpose' });
+    this.coordinator.pool.fail({ reason: 'WorkerKilled', message: 'the job was crashed on purpose' });
   }
 
   /** After a failure, the coordinator waits for new ones. */
