@@ -15,7 +15,7 @@ import { jobStorage } from '../../api/revision.ts';
 import { Retention } from '../savepoint/retention.ts';
 import { openStore } from '../storage/open-store.ts';
 import { closeWhenSilent, LINK_PATH } from '../supervisor/link.ts';
-import { jobStorage, type PodEnvironment } from '../supervisor/pod-environment.ts';
+import type { PodEnvironment } from '../supervisor/pod-environment.ts';
 import { Reporter } from '../supervisor/reporting.ts';
 import { savepointFolder } from '../supervisor/volume.ts';
 import { bearsToken } from './bearer-token.ts';
