@@ -35,7 +35,7 @@ export interface Release {
   edition: string;
   policy: Policy;
   /** What one launch may do to the stored state. The lifecycle sets it for each, and it goes into the `PodAssignment`. */
-  consent: Pick<PodAssignment, 'dropState' | 'reset' | 'rollback'>;
+  consent: Pick<PodAssignment, 'dropState' | 'reset' | 'rollback' | 'keepsCode'>;
   pods: Pick<JobDefaults, 'image' | 'imagePullPolicy' | 'imagePullSecrets'> & {
     workers: number;
     resources: Resources;

@@ -101,6 +101,8 @@ export interface PodAssignment {
   dropState: string[];
   /** Starts the job without state, if the ledger has not seen this request id before. Owed commits are still finished. */
   reset?: string;
+  /** It only moves or rescales the job, so it refuses any code but what ran last. */
+  keepsCode?: boolean;
   /** Folders whose files hold values that must not appear in logs or status. */
   secretFolders?: string[];
   /** It returns to an older version: it drops the state that only the newer one has, and needs all of its own. */

@@ -3,8 +3,9 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
+import { overlay } from '../operator/kubernetes/overlay.ts';
 
-const ROUTE = /^\/(?:api\/v1|apis\/weir\.dev\/v1alpha1)(?:\/namespaces\/[^/]+)?\/([a-z]+)(?:\/([^/]+))?/;
+const ROUTE = /^\/(?:api\/v1|apis\/[^/]+\/[^/]+)(?:\/namespaces\/([^/]+))?\/([a-z]+)(?:\/([^/]+))?/;
 
 export class ApiServer {
   /** Resources whose next creation succeeds without a reply. */
@@ -18,13 +19,25 @@ export class ApiServer {
   async start(t) {
     await once(this.#server.listen(0, '127.0.0.1'), 'listening');
     t.after(() => this.#server.close().closeAllConnections());
-    const cluster = { server: `http://127.0.0.1:${this.#server.address().port}`, 'insecure-skip-tls-verify': true };
+    const cluster = { server: this.connection.server, 'insecure-skip-tls-verify': true };
     return JSON.stringify({
       clusters: [{ name: 'test', cluster }],
       users: [{ name: 'test', user: {} }],
       contexts: [{ name: 'test', context: { cluster: 'test', user: 'test' } }],
       'current-context': 'test',
     });
+  }
+
+  get connection() {
+    return {
+      server: `http://127.0.0.1:${this.#server.address().port}`,
+      namespace: 'default',
+      credentials: async () => ({}),
+    };
+  }
+
+  get watchCount() {
+    return this.#watches.size;
   }
 
   all(resource) {
@@ -51,22 +64,32 @@ export class ApiServer {
     for (const response of this.#watches.keys()) response.destroy();
   }
 
+  /** Their connections stay open. */
+  silenceWatches() {
+    this.#watches.clear();
+  }
+
+  expireWatches() {
+    const line = JSON.stringify({ type: 'ERROR', object: { code: 410, message: 'too old resource version' } });
+    for (const response of this.#watches.keys()) response.end(`${line}\n`);
+    this.#watches.clear();
+  }
+
   #of(resource) {
     if (!this.#objects.has(resource)) this.#objects.set(resource, new Map());
     return this.#objects.get(resource);
   }
 
   #announce(resource, type, object) {
-    const line = `${JSON.stringify({ type, object })}\n`;
-    const change = { resource, line, isManaged: !!object.metadata.labels };
+    const change = { resource, type, object };
     this.#history.push(change);
     for (const send of this.#watches.values()) send(change);
   }
 
-  #watch(resource, query, response) {
-    const send = (change) => {
-      if (change.resource === resource && (change.isManaged || !query.get('labelSelector')))
-        response.write(change.line);
+  #watch(resource, query, select, response) {
+    const send = ({ type, ...change }) => {
+      const [object] = change.resource === resource ? select(change.object) : [];
+      if (object) response.write(`${JSON.stringify({ type, object })}\n`);
     };
     response.flushHeaders();
     this.#history.slice(Number(query.get('resourceVersion'))).forEach(send);
@@ -76,16 +99,23 @@ export class ApiServer {
 
   async #handle(request, response) {
     const { pathname, searchParams: query } = new URL(request.url, 'http://127.0.0.1');
-    const [, resource, name] = ROUTE.exec(pathname);
+    const [, namespace, resource, name] = ROUTE.exec(pathname);
     const reply = (object, otherwise) => response.writeHead(object ? 200 : otherwise).end(JSON.stringify(object ?? {}));
-    if (query.has('watch')) return this.#watch(resource, query, response);
+    const select = (object) => {
+      const { metadata } = object;
+      if ((namespace && metadata.namespace !== namespace) || (query.get('labelSelector') && !metadata.labels))
+        return [];
+      return [request.headers.accept?.includes('as=PartialObjectMetadata') ? { metadata } : object];
+    };
+    if (query.has('watch')) return this.#watch(resource, query, select, response);
     if (request.method === 'DELETE') return reply(this.delete(resource, name), 404);
     if (request.method === 'GET' && name) return reply(this.#of(resource).get(name), 404);
     if (request.method === 'GET') {
-      const items = this.all(resource).filter(({ metadata }) => metadata.labels || !query.get('labelSelector'));
+      const items = this.all(resource).flatMap(select);
       return reply({ items, metadata: { resourceVersion: String(this.#history.length) } });
     }
-    const body = await json(request);
+    const sent = await json(request);
+    const body = request.method === 'PATCH' ? overlay(this.#of(resource).get(name), sent) : sent;
     const stored = this.#of(resource).get(body.metadata.name);
     if (stored?.metadata.resourceVersion !== body.metadata.resourceVersion) return reply(undefined, 409);
     const result = this.put(resource, body);

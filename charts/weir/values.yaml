@@ -20,7 +20,21 @@ job:
     requests: { cpu: 100m, memory: 512Mi }
     limits: { memory: 1Gi }
 
+watch:
+  # The namespaces whose jobs are run, each with a Role of its own. All of them when empty.
+  namespaces: []
+  # Rolls a job when one of its Secrets changes. This takes the right to list Secrets, which includes reading them.
+  secrets: true
+
+nodes:
+  # How long a pod waits for a node that is not ready, before it is replaced elsewhere and downloads its state.
+  lossTimeout: 2m
+  # How long a drain is held up while a job moves off the node. With 0s, jobs have no disruption budget.
+  drainTimeout: 5m
+
 operator:
+  # One leads. Jobs keep running with none, but only an operator can move them off a node that has died.
+  replicas: 2
   resources:
     requests: { cpu: 50m, memory: 160Mi }
     limits: { memory: 512Mi }

@@ -1,34 +1,46 @@
 /** Resolves one StreamJob's spec, with the code that it names. */
 import type { V1ConfigMap } from '@kubernetes/client-node';
-import { codeInConfigMap, type JobDefaults, type Release, resolveRelease } from '../../api/release.ts';
+import { codeInConfigMap, digest, type JobDefaults, type Release, resolveRelease } from '../../api/release.ts';
 import type { Spec } from '../../api/spec.ts';
 import { API_VERSION, KIND, ManifestError, parseManifest, type StreamJob } from '../../api/stream-job.ts';
 import type { Desired } from '../lifecycle/platform.ts';
+import type { ClusterView } from './cluster-view.ts';
 import type { KubeApi } from './kube-api.ts';
-
-/** A user's ConfigMap has no label to watch it by, so it is read this often. */
-const CONFIG_MAP_REFRESH_MS = 5000;
+import { secretNames } from './secret-references.ts';
 
 class ConfigMapMissing extends Error {}
 
 export class DesiredVersion {
   readonly #api: KubeApi;
+  readonly #view: ClusterView;
   readonly #defaults: JobDefaults;
-  #last?: { desired: Desired; expires: number };
+  #last?: { desired: Desired; codeVersion?: string };
 
-  constructor(api: KubeApi, defaults: JobDefaults) {
+  constructor({ api, view, defaults }: { api: KubeApi; view: ClusterView; defaults: JobDefaults }) {
     this.#api = api;
+    this.#view = view;
     this.#defaults = defaults;
   }
 
   /** Throws if the API server does not answer, which says nothing about the spec. */
   async of(job: StreamJob): Promise<Desired> {
-    if (this.#last?.desired.generation !== job.metadata.generation || Date.now() >= this.#last.expires) {
-      const usesConfigMap = (job.spec.job as Spec['job']).configMap !== undefined;
-      const lifetime = usesConfigMap ? CONFIG_MAP_REFRESH_MS : Number.POSITIVE_INFINITY;
-      this.#last = { desired: await this.#resolve(job), expires: Date.now() + lifetime };
+    const { namespace, generation } = job.metadata;
+    const { configMap } = job.spec.job as Spec['job'];
+    const codeVersion = configMap && this.#view.versionOf('configmaps', namespace, configMap.name);
+    if (this.#last?.desired.generation !== generation || this.#last.codeVersion !== codeVersion) {
+      this.#last = { desired: await this.#resolve(job), codeVersion };
     }
-    return this.#last.desired;
+    return this.#withSecrets(this.#last.desired, namespace);
+  }
+
+  /** A pod reads its Secrets when it starts, so one that has changed makes a new revision. */
+  #withSecrets(desired: Desired, namespace: string): Desired {
+    const { release } = desired;
+    const names = release ? secretNames(release.pods) : [];
+    const versions = names.flatMap((name) => this.#view.versionOf('secrets', namespace, name) ?? []);
+    if (!release || versions.length === 0) return desired;
+    const id = digest([release.revision.id, versions], release.revision.id.length);
+    return { ...desired, release: { ...release, revision: { ...release.revision, id } } };
   }
 
   async #resolve({ metadata, spec }: StreamJob): Promise<Desired> {

@@ -1,59 +1,67 @@
 /** `weir operator`. The chart gives it its settings in the environment. */
 import { randomBytes } from 'node:crypto';
 import { createServer } from 'node:http';
+import { hostname } from 'node:os';
 import type { V1Secret } from '@kubernetes/client-node';
 import { pino } from 'pino';
-import { z } from 'zod';
-import type { JobDefaults } from '../../api/release.ts';
-import { resourcesSchema, storageSchema } from '../../api/spec.ts';
+import { messageOf } from '../../api/errors.ts';
+import { podConnection } from './connection.ts';
 import { Controller } from './controller.ts';
 import { KubeApi } from './kube-api.ts';
+import { LeaderElection } from './leader-election.ts';
+import { readSettings } from './settings.ts';
 
 const HEALTH_PORT = 8080;
+const LEASE_MS = 15_000;
 const KEY_SECRET = 'weir-operator-key';
 
-const defaultsSchema = z.strictObject({
-  image: z.string(),
-  imagePullPolicy: z.string().optional(),
-  imagePullSecrets: z.array(z.strictObject({ name: z.string() })).optional(),
-  storage: storageSchema.optional(),
-  resources: resourcesSchema.optional(),
-});
-
-function readDefaults(json: string | undefined): JobDefaults {
-  if (!json) throw new Error('WEIR_JOB_DEFAULTS is not set. The chart sets it: helm install weir charts/weir');
-  const { data, error } = defaultsSchema.safeParse(JSON.parse(json));
-  if (error) throw new Error(`The chart's values are invalid:\n${z.prettifyError(error)}`);
-  return data;
-}
-
 /**
- * The first start makes the key, and the kubelet hands it to each later one. A key made by the chart would change
- * whenever a tool renders the chart without the cluster, and would lock the operator out of every running job.
+ * The first start makes the key. One made by the chart would change whenever a tool renders the chart without the
+ * cluster, and would lock the operator out of every running job.
  */
-async function createKey(api: KubeApi): Promise<string> {
-  const key = randomBytes(32).toString('hex');
+async function operatorKey(api: KubeApi): Promise<string> {
   const metadata = { namespace: api.namespace, name: KEY_SECRET };
-  const secret: V1Secret = { apiVersion: 'v1', kind: 'Secret', metadata, stringData: { key } };
-  if (await api.create('secrets', secret)) return key;
-  throw new Error(
-    `The Secret ${KEY_SECRET} exists, but WEIR_OPERATOR_KEY does not hold it yet. A restart will pick it up`,
-  );
+  const fresh: V1Secret = {
+    apiVersion: 'v1',
+    kind: 'Secret',
+    metadata,
+    stringData: { key: randomBytes(32).toString('hex') },
+  };
+  const secret =
+    (await api.create('secrets', fresh)) ?? (await api.get<V1Secret>('secrets', api.namespace, KEY_SECRET));
+  return Buffer.from(secret!.data!.key!, 'base64').toString();
 }
 
 export async function runOperator(env: NodeJS.ProcessEnv): Promise<void> {
   const log = pino({ base: undefined }, pino.destination(2));
-  const defaults = readDefaults(env.WEIR_JOB_DEFAULTS);
-  const api = new KubeApi();
-  const controller = new Controller({ api, defaults, key: env.WEIR_OPERATOR_KEY || (await createKey(api)), log });
-  // Intent is saved before each action, so there is never anything to finish first.
-  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(0));
+  const { lease, ...settings } = readSettings(env.WEIR_OPERATOR_SETTINGS);
+  const api = new KubeApi(podConnection(env));
+  const controller = new Controller({ ...settings, api, key: await operatorKey(api), log });
+  const election = new LeaderElection(api, {
+    name: lease,
+    identity: hostname(),
+    durationMs: LEASE_MS,
+    onError: (error) => log.warn(`Could not claim the Lease ${lease}: ${messageOf(error)}`),
+  });
+  createServer(({ url }, response) => {
+    response.writeHead(url === '/readyz' && !election.isStanding ? 503 : 200).end();
+  }).listen(HEALTH_PORT);
 
-  let isReady = false;
-  createServer(({ url }, response) => response.writeHead(url === '/readyz' && !isReady ? 503 : 200).end()).listen(
-    HEALTH_PORT,
-  );
-  await controller.start(new AbortController().signal);
-  isReady = true;
-  log.info('Watching StreamJobs in all namespaces');
+  // Intent is saved before each action, so there is never anything to finish first.
+  let isLeaving = false;
+  const leave = (): void => {
+    isLeaving = true;
+    void election.resign().finally(() => process.exit(0));
+  };
+  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, leave);
+
+  const lost = await election.lead().catch(() => undefined);
+  if (!lost) return;
+  lost.addEventListener('abort', () => {
+    if (isLeaving) return;
+    log.error('Exiting, because the Lease has been lost');
+    process.exit(1);
+  });
+  controller.start(lost);
+  log.info(`Leading. Watching StreamJobs in ${settings.namespaces.join(', ') || 'all namespaces'}`);
 }

@@ -1,6 +1,6 @@
 /** The names and labels of what the operator makes for a job. A job's name has at most 63 characters. */
 import type { KubernetesObject, V1ObjectMeta } from '@kubernetes/client-node';
-import { digest, type Release } from '../../api/release.ts';
+import { digest } from '../../api/release.ts';
 import { API_VERSION, GROUP, KIND } from '../../api/stream-job.ts';
 
 export const LABELS = {
@@ -9,9 +9,12 @@ export const LABELS = {
   deployment: `${GROUP}/deployment`,
   revision: `${GROUP}/revision`,
   podIndex: `${GROUP}/pod-index`,
+  volume: `${GROUP}/volume`,
 } as const;
 
 export const MANAGED = `${LABELS.managedBy}=weir`;
+
+export const JOB_CONTAINER = 'job';
 
 export interface Owner {
   namespace: string;
@@ -40,9 +43,9 @@ export function serviceName(deployment: string): string {
   return `weir-${deployment}`;
 }
 
-/** Shared by deployments. Another size or class gives other claims, which fill from the storage. */
-export function claimName(owner: Owner, volume: Release['pods']['volume'], index: number): string {
-  return `${stem(owner)}-state-${digest([owner.uid, volume], 8)}-${index}`;
+/** Named for the first deployment to use it. Later ones take it over. */
+export function claimName(owner: Owner, deployment: string, index: number): string {
+  return `${stem(owner)}-state-${deployment}-${index}`;
 }
 
 /** Named for its content, because the operator can neither read nor change a Secret. */

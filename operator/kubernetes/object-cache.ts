@@ -1,95 +1,125 @@
-/** The objects of one resource, grouped by the job they belong to. */
+/** The objects of one resource, in groups, kept up to date by listing and then watching. */
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type KubernetesObject, makeInformer } from '@kubernetes/client-node';
-import { type KubeApi, pathOf, type Resource } from './kube-api.ts';
+import { isDeepStrictEqual } from 'node:util';
+import type { KubernetesObject } from '@kubernetes/client-node';
+import type { KubeApi, Selection } from './kube-api.ts';
 
-/** A watch can miss events with no error, so nothing rests on one for longer than this. */
-const RELIST_MS = 10 * 60_000;
-const FIRST_RETRY_MS = 500;
+/** Short, because only its failure to end tells a dead connection from a quiet one. */
+const WATCH_SECONDS = 30;
+/** Nothing rests on watches alone for longer than this. */
+const RELIST_MS = 30 * 60_000;
+const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 15_000;
 
-export interface CacheSettings<T> {
-  resource: Resource;
-  labelSelector?: string;
+export interface CacheSettings<T> extends Omit<Selection, 'namespace'> {
+  /** All of them when empty. */
+  namespaces?: string[];
+  watchSeconds?: number;
+  /** Begins with the object's namespace, if it has one. */
   keyOf(object: T): string;
-  /** Deletes, in place, what is large and not needed. */
+  /** Deletes, in place, what is not needed. A change to that alone is no change. */
   trim?(object: T): void;
   onChange(key: string): void;
   onError(error: unknown): void;
 }
 
-/** By job key, then by the object's name. */
-type Groups<T> = Map<string, Map<string, T>>;
+/** By key. A group is never changed in place. */
+type Groups<T> = Map<string, T[]>;
 
 export class ObjectCache<T extends KubernetesObject> {
   readonly #api: KubeApi;
   readonly #settings: CacheSettings<T>;
-  readonly #synced = Promise.withResolvers<void>();
-  #groups: Groups<T> = new Map();
+  /** By namespace, where '' is all of them. Each is absent until its first full listing. */
+  readonly #listed = new Map<string, Groups<T>>();
 
   constructor(api: KubeApi, settings: CacheSettings<T>) {
     this.#api = api;
     this.#settings = settings;
   }
 
-  /** Resolves after the first full listing. Until then, absence means nothing. */
-  get synced(): Promise<void> {
-    return this.#synced.promise;
-  }
-
   of(key: string): T[] {
-    return [...(this.#groups.get(key)?.values() ?? [])];
+    return this.#groupsFor(key)?.get(key) ?? [];
   }
 
-  /** An informer stays stopped after an error and never lists twice, so each round takes a new one. */
-  async run(signal: AbortSignal): Promise<void> {
+  /** Until it does, absence means nothing. One namespace that cannot be listed holds up no other. */
+  knows(key: string): boolean {
+    return this.#groupsFor(key) !== undefined;
+  }
+
+  start(signal: AbortSignal): void {
+    const { namespaces = [] } = this.#settings;
+    for (const namespace of namespaces.length > 0 ? namespaces : ['']) void this.#run(namespace, signal);
+  }
+
+  #groupsFor(key: string): Groups<T> | undefined {
+    return this.#listed.get('') ?? this.#listed.get(key.split('/', 1)[0]!);
+  }
+
+  async #run(namespace: string, signal: AbortSignal): Promise<void> {
     let retryMs = FIRST_RETRY_MS;
     while (!signal.aborted) {
       const began = Date.now();
-      await this.#round(signal).catch(async (error) => {
+      try {
+        await this.#watch(namespace, await this.#list(namespace), signal);
+      } catch (error) {
         if (signal.aborted) return;
         this.#settings.onError(error);
         retryMs = Date.now() - began > LAST_RETRY_MS ? FIRST_RETRY_MS : Math.min(retryMs * 2, LAST_RETRY_MS);
         await sleep(retryMs, undefined, { signal }).catch(() => {});
-      });
+      }
     }
   }
 
-  async #round(signal: AbortSignal): Promise<void> {
-    const { resource, labelSelector, onChange } = this.#settings;
-    const list = () => this.#api.list<T>(resource, labelSelector);
-    const informer = makeInformer<T>(this.#api.config, pathOf(resource), list, labelSelector);
+  async #list(namespace: string): Promise<string> {
+    const before: Groups<T> = this.#listed.get(namespace) ?? new Map();
     const groups: Groups<T> = new Map();
-    const failed = new AbortController();
-    informer.on('add', (object) => this.#store(groups, object, true));
-    informer.on('update', (object) => this.#store(groups, object, true));
-    informer.on('delete', (object) => this.#store(groups, object, false));
-    informer.on('error', (error) => failed.abort(error));
-    try {
-      await informer.start();
-      failed.signal.throwIfAborted();
-      const keys = new Set([...this.#groups.keys(), ...groups.keys()]);
-      this.#groups = groups;
-      this.#synced.resolve();
-      for (const key of keys) onChange(key);
-      await sleep(RELIST_MS, undefined, { signal: AbortSignal.any([signal, failed.signal]) }).catch(() => {});
-      failed.signal.throwIfAborted();
-    } finally {
-      await informer.stop();
+    let version = '';
+    for await (const page of this.#api.list<T>({ ...this.#settings, namespace })) {
+      for (const object of page.items) this.#store(groups, object, true);
+      version = page.metadata!.resourceVersion!;
+    }
+    this.#listed.set(namespace, groups);
+    for (const key of new Set([...before.keys(), ...groups.keys()])) {
+      if (!isDeepStrictEqual(before.get(key), groups.get(key))) this.#settings.onChange(key);
+    }
+    return version;
+  }
+
+  async #watch(namespace: string, from: string, signal: AbortSignal): Promise<void> {
+    const { watchSeconds = WATCH_SECONDS, onChange } = this.#settings;
+    const groups = this.#listed.get(namespace)!;
+    const selection = { ...this.#settings, namespace };
+    const relistAt = Date.now() + RELIST_MS * (1 + Math.random());
+    let version = from;
+    while (Date.now() < relistAt && !signal.aborted) {
+      // A proxy that ends every watch at once must not cause a stream of requests.
+      const pause = sleep(FIRST_RETRY_MS);
+      for await (const { type, object } of this.#api.watch<T>(selection, version, watchSeconds, signal)) {
+        version = object.metadata!.resourceVersion!;
+        const changed = type !== 'BOOKMARK' && this.#store(groups, object, type !== 'DELETED');
+        if (changed) onChange(changed);
+      }
+      await pause;
     }
   }
 
-  #store(groups: Groups<T>, object: T, exists: boolean): void {
-    const { keyOf, trim, onChange } = this.#settings;
-    const key = keyOf(object);
-    const group = groups.get(key) ?? new Map<string, T>();
-    // The informer holds the same object, so trimming a copy would save nothing.
+  /** Gives the key of the group, if that has changed. */
+  #store(groups: Groups<T>, object: T, exists: boolean): string | undefined {
+    const key = this.#settings.keyOf(object);
+    // A watch sends these and a listing does not.
+    delete object.apiVersion;
+    delete object.kind;
     delete object.metadata!.managedFields;
-    trim?.(object);
-    if (exists) group.set(object.metadata!.name!, object);
-    else group.delete(object.metadata!.name!);
-    if (group.size > 0) groups.set(key, group);
+    // It is a second copy of the object: for a Secret, with its data.
+    delete object.metadata!.annotations?.['kubectl.kubernetes.io/last-applied-configuration'];
+    this.#settings.trim?.(object);
+    const before = groups.get(key) ?? [];
+    const others = before.filter(({ metadata }) => metadata!.name !== object.metadata!.name);
+    const group = exists
+      ? [...others, object].sort((a, b) => (a.metadata!.name! < b.metadata!.name! ? -1 : 1))
+      : others;
+    if (group.length > 0) groups.set(key, group);
     else groups.delete(key);
-    if (groups === this.#groups) onChange(key);
+    return isDeepStrictEqual(before, group) ? undefined : key;
   }
 }

@@ -1,7 +1,13 @@
 /** Builds what a deployment needs besides its pods. */
-import type { V1ConfigMap, V1PersistentVolumeClaim, V1Secret, V1Service } from '@kubernetes/client-node';
-import { placeRevision, type Release } from '../../api/release.ts';
-import { claimName, configMapName, LABELS, type Owner, ownedMetadata, serviceName, tokenSecretName } from './names.ts';
+import type {
+  V1ConfigMap,
+  V1PersistentVolumeClaim,
+  V1PodDisruptionBudget,
+  V1Secret,
+  V1Service,
+} from '@kubernetes/client-node';
+import { digest, placeRevision, type Release } from '../../api/release.ts';
+import { configMapName, LABELS, type Owner, ownedMetadata, serviceName, tokenSecretName } from './names.ts';
 
 export const JOB_PORT = 8081;
 export const REVISION_FOLDER = '/etc/weir';
@@ -17,7 +23,9 @@ export interface Plan {
   revision: string;
   parallelism: number;
   pods: Release['pods'];
-  dropState: string[];
+  /** By pod, if the job has volumes. */
+  claims: string[];
+  consent: Release['consent'];
   tokenSecret: string;
   /** The name of the copy of the code, if there is one. */
   codeFile?: string;
@@ -34,7 +42,8 @@ export function revisionConfigMap(owner: Owner, deployment: string, release: Rel
     revision: release.revision.id,
     parallelism: release.revision.parallelism,
     pods: release.pods,
-    dropState: release.upgrade.dropState,
+    claims: [],
+    consent: release.consent,
     tokenSecret: tokenSecretName(owner, token),
     codeFile: copy?.fileName,
   };
@@ -53,6 +62,11 @@ export function revisionConfigMap(owner: Owner, deployment: string, release: Rel
 
 export function planIn(configMap: V1ConfigMap): Plan {
   return JSON.parse(configMap.data![PLAN_KEY]!);
+}
+
+/** Claims are chosen at each launch, for where the job's pods are then. */
+export function withPlan(configMap: V1ConfigMap, plan: Plan): V1ConfigMap {
+  return { ...configMap, data: { ...configMap.data, [PLAN_KEY]: JSON.stringify(plan) } };
 }
 
 export function tokenSecret(owner: Owner, token: string): V1Secret {
@@ -75,17 +89,42 @@ export function coordinatorService(owner: Owner, plan: Plan): V1Service {
   };
 }
 
-export function podIndexes({ parallelism }: Plan): number[] {
-  return Array.from({ length: parallelism }, (_, index) => index);
+/** Holds evictions back, so that the job can move before its pods go. It does not protect a pod that is not ready. */
+export function disruptionBudget(owner: Owner, plan: Plan): V1PodDisruptionBudget {
+  return {
+    apiVersion: 'policy/v1',
+    kind: 'PodDisruptionBudget',
+    metadata: ownedMetadata(owner, configMapName(owner, plan.deployment), deploymentLabels(plan)),
+    spec: {
+      minAvailable: podIndexes(plan).length,
+      selector: { matchLabels: { [LABELS.deployment]: plan.deployment } },
+      unhealthyPodEvictionPolicy: 'AlwaysAllow',
+    },
+  };
+}
+
+export function podIndexes({ parallelism, pods }: Plan): number[] {
+  return Array.from({ length: Math.ceil(parallelism / pods.workers) }, (_, index) => index);
+}
+
+/** A worker stays in its pod when the job is rescaled, and so with its local files. */
+export function workersOf({ parallelism, pods }: Plan, index: number): number[] {
+  const first = index * pods.workers;
+  return Array.from({ length: Math.min(pods.workers, parallelism - first) }, (_, offset) => first + offset);
+}
+
+/** What a claim must have to serve this pod. Another size or class needs other claims, which fill from the storage. */
+export function claimLabels({ pods }: Plan, index: number): Record<string, string> {
+  return { [LABELS.podIndex]: String(index), [LABELS.volume]: digest(pods.volume, 8) };
 }
 
 export function stateClaims(owner: Owner, plan: Plan): V1PersistentVolumeClaim[] {
   const { volume } = plan.pods;
   if (!volume) return [];
-  return podIndexes(plan).map((index) => ({
+  return plan.claims.map((name, index) => ({
     apiVersion: 'v1',
     kind: 'PersistentVolumeClaim',
-    metadata: ownedMetadata(owner, claimName(owner, volume, index), { [LABELS.podIndex]: String(index) }),
+    metadata: ownedMetadata(owner, name, claimLabels(plan, index)),
     spec: {
       accessModes: ['ReadWriteOnce'],
       storageClassName: volume.storageClassName,

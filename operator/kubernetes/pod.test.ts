@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { release } from '../../test/manifests.ts';
-import { coordinatorService, planIn, revisionConfigMap, stateClaims } from './objects.ts';
+import { coordinatorService, planIn, podIndexes, revisionConfigMap } from './objects.ts';
 import { jobPod } from './pod.ts';
 import { podTrouble } from './pod-trouble.ts';
 
@@ -16,17 +16,13 @@ test('a param from a Secret reaches the pod by reference', () => {
   assert.deepEqual(variable.valueFrom, { secretKeyRef: { name: 'db', key: 'password' } });
 });
 
-test('a successor mounts the claim of its predecessor, unless the volume has changed', () => {
-  const claimOf = (size, deployment) => {
-    const plan = planOf({ parallelism: 2, state: { volume: { size } } }, deployment);
-    const { claimName } = jobPod(OWNER, plan, 1).spec.volumes.find(
-      ({ name }) => name === 'weir-state',
-    ).persistentVolumeClaim;
-    assert.equal(stateClaims(OWNER, plan)[1].metadata.name, claimName);
-    return claimName;
+test('workers fill one pod after another', () => {
+  const plan = planOf({ parallelism: 5, workersPerPod: 2 });
+  const workersOf = (index) => {
+    const { env } = jobPod(OWNER, plan, index).spec.containers[0];
+    return JSON.parse(env.find(({ name }) => name === 'WEIR_ASSIGNMENT').value).workers;
   };
-  assert.equal(claimOf('1Gi', 'old'), claimOf('1Gi', 'new'));
-  assert.notEqual(claimOf('1Gi', 'old'), claimOf('2Gi', 'new'));
+  assert.deepEqual(podIndexes(plan).map(workersOf), [[0, 1], [2, 3], [4]]);
 });
 
 test("a pod template adds to a pod and cannot take the operator's labels", () => {

@@ -1,8 +1,8 @@
 /** Builds a job's pods. They meet the `restricted` Pod Security Standard unless a pod template says otherwise. */
-import type { V1Affinity, V1Container, V1EnvVar, V1Pod, V1PodSpec, V1Volume } from '@kubernetes/client-node';
+import type { V1Affinity, V1Container, V1EnvVar, V1Pod, V1PodSpec, V1Probe, V1Volume } from '@kubernetes/client-node';
 import { JOB_PATHS } from '../../api/job-control.ts';
 import { POD_ENV, type PodAssignment } from '../../api/revision.ts';
-import { claimName, configMapName, LABELS, type Owner, ownedMetadata, podName, serviceName } from './names.ts';
+import { configMapName, JOB_CONTAINER, LABELS, type Owner, ownedMetadata, podName, serviceName } from './names.ts';
 import {
   CODE_FOLDER,
   CODE_KEY,
@@ -12,10 +12,12 @@ import {
   REVISION_FILE,
   REVISION_FOLDER,
   TOKEN_KEY,
+  workersOf,
 } from './objects.ts';
 import { overlay } from './overlay.ts';
+import { templateEnvironment } from './secret-references.ts';
 
-export const JOB_CONTAINER = 'job';
+const SECRETS_FOLDER = '/etc/weir-secrets';
 const STATE_FOLDER = '/var/lib/weir';
 const USER = 1000;
 
@@ -31,15 +33,24 @@ function storageCredentials(secret: string | undefined): V1EnvVar[] {
   ];
 }
 
+/** A second copy of what the template puts into the environment, which tells the runtime what to redact. */
+function secretVolumes(plan: Plan): V1Volume[] {
+  return templateEnvironment(plan.pods).map(({ name, key }, index) => ({
+    name: `weir-secret-${index}`,
+    secret: { secretName: name, items: key === undefined ? undefined : [{ key, path: key }], optional: true },
+  }));
+}
+
 function environment(owner: Owner, plan: Plan, index: number): V1EnvVar[] {
   const assignment: PodAssignment = {
     deployment: plan.deployment,
     podIndex: index,
-    workers: [index],
+    workers: workersOf(plan, index),
     volume: STATE_FOLDER,
     listen: { host: '0.0.0.0', port: JOB_PORT },
     coordinator: index === 0 ? undefined : `http://${serviceName(plan.deployment)}.${owner.namespace}.svc:${JOB_PORT}`,
-    dropState: plan.dropState,
+    ...plan.consent,
+    secretFolders: secretVolumes(plan).map(({ name }) => `${SECRETS_FOLDER}/${name}`),
   };
   return [
     { name: POD_ENV.revisionFile, value: `${REVISION_FOLDER}/${REVISION_FILE}` },
@@ -53,7 +64,7 @@ function environment(owner: Owner, plan: Plan, index: number): V1EnvVar[] {
 }
 
 function container(owner: Owner, plan: Plan, index: number): V1Container {
-  const health = { httpGet: { path: JOB_PATHS.health, port: 'http' }, timeoutSeconds: 5 };
+  const probe = (path: string): V1Probe => ({ httpGet: { path, port: 'http' }, timeoutSeconds: 5 });
   return {
     name: JOB_CONTAINER,
     image: plan.pods.image,
@@ -62,25 +73,29 @@ function container(owner: Owner, plan: Plan, index: number): V1Container {
     env: environment(owner, plan, index),
     ports: [{ name: 'http', containerPort: JOB_PORT }],
     resources: plan.pods.resources,
-    readinessProbe: { ...health, periodSeconds: 5 },
-    livenessProbe: { ...health, periodSeconds: 10, failureThreshold: 6 },
+    readinessProbe: { ...probe(JOB_PATHS.ready), periodSeconds: 5 },
+    livenessProbe: { ...probe(JOB_PATHS.health), periodSeconds: 10, failureThreshold: 6 },
     securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ['ALL'] } },
     volumeMounts: [
       { name: 'weir-revision', mountPath: REVISION_FOLDER, readOnly: true },
       { name: 'weir-state', mountPath: STATE_FOLDER },
       { name: 'weir-tmp', mountPath: '/tmp' },
+      ...secretVolumes(plan).map(({ name }) => ({ name, mountPath: `${SECRETS_FOLDER}/${name}`, readOnly: true })),
     ],
   };
 }
 
-function volumes(owner: Owner, { deployment, codeFile, pods: { volume } }: Plan, index: number): V1Volume[] {
+function volumes(owner: Owner, plan: Plan, index: number): V1Volume[] {
+  const { deployment, codeFile } = plan;
+  const claimName = plan.claims[index];
   const items = [{ key: REVISION_FILE, path: REVISION_FILE }];
   if (codeFile) items.push({ key: CODE_KEY, path: `${CODE_FOLDER}/${codeFile}` });
-  const state = volume ? { persistentVolumeClaim: { claimName: claimName(owner, volume, index) } } : { emptyDir: {} };
+  const state = claimName ? { persistentVolumeClaim: { claimName } } : { emptyDir: {} };
   return [
     { name: 'weir-revision', configMap: { name: configMapName(owner, deployment), items } },
     { name: 'weir-state', ...state },
     { name: 'weir-tmp', emptyDir: {} },
+    ...secretVolumes(plan),
   ];
 }
 
@@ -91,7 +106,8 @@ function besidePredecessor(owner: Owner, index: number): V1Affinity {
   return { podAffinity: { preferredDuringSchedulingIgnoredDuringExecution: [{ weight: 100, podAffinityTerm }] } };
 }
 
-export function jobPod(owner: Owner, plan: Plan, index: number): V1Pod {
+/** `image` is the one that the deployment's other pods run. */
+export function jobPod(owner: Owner, plan: Plan, index: number, image?: string): V1Pod {
   const labels = { ...deploymentLabels(plan), [LABELS.podIndex]: String(index) };
   const spec: V1PodSpec = {
     containers: [container(owner, plan, index)],
@@ -111,10 +127,11 @@ export function jobPod(owner: Owner, plan: Plan, index: number): V1Pod {
     },
   };
   const { template } = plan.pods;
+  const pinned = image && { containers: [{ name: JOB_CONTAINER, image }] };
   // The operator finds its pods by their labels, so those win over the template's.
   const metadata = overlay(
     template.metadata ?? {},
     ownedMetadata(owner, podName(owner, plan.deployment, index), labels),
   );
-  return { apiVersion: 'v1', kind: 'Pod', metadata, spec: overlay(spec, template.spec) };
+  return { apiVersion: 'v1', kind: 'Pod', metadata, spec: overlay(overlay(spec, template.spec), pinned) };
 }

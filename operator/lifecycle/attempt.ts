@@ -3,7 +3,7 @@ import type { AttemptRecord, DeploymentRecord } from '../../api/status.ts';
 import { wantedWorkers } from '../autoscale/wanted-workers.ts';
 import type { Draft } from './draft.ts';
 import type { Trouble, Version } from './model.ts';
-import { isAtRest } from './phases.ts';
+import { hasGivenUp, isAtRest } from './phases.ts';
 import { isNew, needsLaunch, refusal } from './refusal.ts';
 import { failRollback, wasRolledBack } from './rollback.ts';
 
@@ -24,6 +24,16 @@ function isWanted(draft: Draft, attempt: AttemptRecord): boolean {
   return !needsLaunch(draft) || refusal(draft) !== undefined;
 }
 
+/** An attempt whose own pods must move is begun again. A move is given up when the job can stay after all. */
+function dropMisplaced(draft: Draft, attempt: AttemptRecord): void {
+  const old = draft.seen(draft.status.deployment);
+  const canStay = attempt.purpose === 'Move' && !old?.mustMove && old?.report?.phase === 'Running';
+  const cause = canStay ? 'The job can stay on its pods' : draft.seen(attempt)?.mustMove;
+  if (!cause) return;
+  draft.note('AttemptDropped', cause);
+  draft.status.attempt = undefined;
+}
+
 /** Forgets an attempt or a refusal that was about an earlier spec. */
 export function dropOutdated(draft: Draft): void {
   const { status, target } = draft;
@@ -33,8 +43,9 @@ export function dropOutdated(draft: Draft): void {
     const isEdited = blocked.generation !== target.generation && !wasRolledBack(status);
     if (target.suspend || isEdited || blocked.request !== target.version.request) status.blocked = undefined;
   }
+  if (attempt && attempt.waitingFor !== 'HandOver') dropMisplaced(draft, attempt);
   // Once the old version has been told to stop, the checked standby is the surest way to keep the job running.
-  if (attempt && !status.deployment?.stop && !isWanted(draft, attempt)) {
+  if (attempt && status.attempt && !status.deployment?.stop && !isWanted(draft, attempt)) {
     draft.note('AttemptReplaced', `Revision ${attempt.revision} gives way to a newer spec`);
     status.attempt = undefined;
   }
@@ -120,9 +131,10 @@ function relaunchOf(
 ): Pick<Intent, 'purpose' | 'parallelism' | 'cause'> | undefined {
   const { version } = draft.target;
   const seen = draft.seen(deployment);
-  if (seen?.mustMove && seen.report?.phase !== 'Superseded') {
+  if (seen?.mustMove && !hasGivenUp(seen)) {
     return { purpose: 'Move', parallelism: deployment.parallelism, cause: seen.mustMove };
   }
+  if (deployment.progress !== 'Checkpointed') return undefined;
   if (version?.revision !== deployment.revision || seen?.report?.phase !== 'Running') return undefined;
   const parallelism = wantedWorkers(draft.status, version);
   if (parallelism === deployment.parallelism) return undefined;
@@ -132,7 +144,7 @@ function relaunchOf(
 /** Launches the running revision on other pods, or on another number of them. */
 export function beginRelaunch(draft: Draft): void {
   const { deployment, attempt } = draft.status;
-  if (deployment?.progress !== 'Checkpointed' || deployment.stop || attempt || draft.target.suspend) return;
+  if (!deployment || deployment.progress === 'Finished' || deployment.stop || attempt || draft.target.suspend) return;
   const relaunch = relaunchOf(draft, deployment);
   const { id, revision, edition, request, fromSavepoint, failedRelaunch: failed } = deployment;
   if (!relaunch || (failed && failed.cause === relaunch.cause && draft.msSince(failed.time) < RELAUNCH_PAUSE_MS))

@@ -16,6 +16,8 @@ function withoutStandby(draft: Draft, attempt: AttemptRecord, old: DeploymentRec
   if (!attempt.standbySince) attempt.waitingFor = trouble?.noRoom ? 'Room' : 'Pods';
   // More workers than fit are the autoscaler's wish, and not worth stopping the job for.
   if (!trouble?.noRoom || (attempt.purpose === 'Rescale' && attempt.parallelism > old.parallelism)) return undefined;
+  // A cordon is no reason to stop a job that has nowhere else to go.
+  if (attempt.purpose === 'Move' && draft.seen(old)?.report?.phase === 'Running') return undefined;
   const patienceMs = attempt.purpose === 'Rollback' ? 0 : Math.min(ROOM_DEADLINE_MS, attempt.deadlineMs / 2);
   return draft.msSince(attempt.since) >= patienceMs ? 'NoRoom' : undefined;
 }

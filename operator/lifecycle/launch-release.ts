@@ -15,7 +15,7 @@ function tailor(release: Release, { purpose, parallelism, resetId }: AttemptReco
   const revision = { ...release.revision, parallelism };
   if (purpose === 'Apply') return { ...release, revision, consent: { ...release.consent, reset: resetId } };
   // Consent was given for one change, and the operator's own launches are not that change.
-  const consent = { dropState: [], rollback: purpose === 'Rollback' || undefined };
+  const consent = { dropState: [], rollback: purpose === 'Rollback' || undefined, keepsCode: purpose !== 'Rollback' };
   return { ...release, revision: { ...revision, fromSavepoint: undefined }, consent };
 }
 
@@ -34,7 +34,9 @@ export async function releaseFor(
     return current && { ...current, revision: { ...current.revision, parallelism: record.parallelism } };
   const source = (attempt.copyOf === undefined ? undefined : await shelf.get(attempt.copyOf)) ?? current;
   if (!source) return undefined;
-  const release = tailor(source, attempt);
+  // Until its first checkpoint, a deployment's savepoint or reset may not have had its effect.
+  const release =
+    attempt.purpose === 'Move' && deployment?.progress !== 'Checkpointed' ? source : tailor(source, attempt);
   await shelf.put(
     id,
     release,

@@ -122,4 +122,9 @@ export function summarise(draft: Draft): void {
   const blocked = refused ?? { reason: 'NotBlocked', message: 'The applied generation has not been refused' };
   setCondition(status, { ...ready, type: 'Ready', status: unready ? 'False' : 'True', lastTransitionTime });
   setCondition(status, { ...blocked, type: 'UpgradeBlocked', status: refused ? 'True' : 'False', lastTransitionTime });
+  // For kstatus, and so for Flux: whether it needs a person, or only time.
+  const isStalled = !!unready && (refused?.fatal === true || phase === 'Failed');
+  const isReconciling = !!unready && !isStalled && phase !== 'Suspended';
+  setCondition(status, { ...ready, type: 'Stalled', status: isStalled ? 'True' : 'False', lastTransitionTime });
+  setCondition(status, { ...ready, type: 'Reconciling', status: isReconciling ? 'True' : 'False', lastTransitionTime });
 }

@@ -26,6 +26,8 @@ export interface JobRecord {
   epoch: number;
   /** The latest deployments that have taken the job over. The last one has it now. */
   deployments: string[];
+  /** Which code the last one began with. */
+  code?: string;
   /** How many have done so in all. */
   takeOvers: number;
   /** A digest of each value of `fromSavepoint` that has had its effect. */

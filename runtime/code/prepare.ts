@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { mkdir } from 'node:fs/promises';
+import { mkdir, readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import type { CodeLocation, StorageSettings } from '../../api/revision.ts';
 import { openStore, splitObjectUrl } from '../storage/open-store.ts';
@@ -21,8 +21,10 @@ export async function prepareCode(code: CodeLocation, storage: StorageSettings, 
   await mkdir(directory, { recursive: true });
   const entry = 'url' in code ? await fetchCode(code.url, storage, directory) : code.path;
   const bundle = await bundleJob(entry, { dependencies: 'external' });
-  // Written atomically and named after its content, since a worker may be loading an earlier copy.
-  const name = `job-${hash('sha256', bundle.code).slice(0, 16)}.mjs`;
+  const files = await Promise.all(bundle.inputs.map((input) => readFile(input, 'utf8')));
+  const sources = [typeof entry === 'string' ? '' : entry.code, ...files];
+  // Written atomically, since a worker may be loading an earlier copy. The name tells whether two pods run the same code.
+  const name = `job-${hash('sha256', JSON.stringify(sources)).slice(0, 16)}.mjs`;
   await (await openStore({ url: directory })).put(name, Buffer.from(bundle.code));
   return resolve(directory, name);
 }

@@ -16,6 +16,7 @@ import { Retention } from '../savepoint/retention.ts';
 import { openStore } from '../storage/open-store.ts';
 import { closeWhenSilent, LINK_PATH } from '../supervisor/link.ts';
 import type { PodEnvironment } from '../supervisor/pod-environment.ts';
+import { isReady } from '../supervisor/probes.ts';
 import { Reporter } from '../supervisor/reporting.ts';
 import { savepointFolder } from '../supervisor/volume.ts';
 import { bearsToken } from './bearer-token.ts';
@@ -38,6 +39,10 @@ export async function serveCoordinator(server: Server, pod: PodEnvironment): Pro
   const retention = new Retention(store, new Reporter('coordinator', secrets));
   const app = express().disable('x-powered-by').set('env', 'production');
   app.get(JOB_PATHS.health, (_request, response) => void response.end());
+  let askedAt = performance.now();
+  app.get(JOB_PATHS.ready, (_request, response) => {
+    response.status(isReady(coordinator.status.phase, performance.now() - askedAt) ? 200 : 503).end();
+  });
   app.get(JOB_PATHS.metrics, async (_request, response) => {
     const registry = (await import('./metrics.ts')).collectMetrics(coordinator);
     response.type(registry.contentType).send(await registry.metrics());
@@ -46,6 +51,7 @@ export async function serveCoordinator(server: Server, pod: PodEnvironment): Pro
     bearsToken(request, token) ? next() : void response.status(401).json({ errors: ["this needs the job's token"] }),
   );
   app.get(JOB_PATHS.report, (_request, response) => {
+    askedAt = performance.now();
     response.json({ ...coordinator.report(), retention: retention.report } satisfies JobReport);
   });
   app.post(JOB_PATHS.activate, (_request, response) => {

@@ -11,7 +11,7 @@ import { openSavepoint, readManifest } from '../savepoint/savepoint.ts';
 import { EMPTY_CATALOG } from '../state/descriptors.ts';
 import { defaultKeyGroups } from '../state/key-groups.ts';
 import type { ObjectStore } from '../storage/object-store.ts';
-import { type JobDescription, JobFailure } from '../worker/protocol.ts';
+import { CODE_CHANGED, type JobDescription, JobFailure } from '../worker/protocol.ts';
 import { checkCompatibility } from './compatibility.ts';
 import type { Launch } from './surroundings.ts';
 
@@ -63,6 +63,15 @@ export class RestorePoints {
 
   /** Throws unless the job fits. It follows the ledger's head, which it may read again, and disturbs no deployment. */
   async choose(description: JobDescription): Promise<RestorePoint> {
+    const { code } = description;
+    const { job } = this.ledger;
+    const carriesOn = this.launch.keepsCode || job?.deployments.at(-1) === this.launch.deployment;
+    if (carriesOn && job?.checkpoints.length && job.code !== code) throw new JobFailure(CODE_CHANGED);
+    const point = await this.chooseState(description);
+    return { ...point, claim: { ...point.claim, code } };
+  }
+
+  private async chooseState(description: JobDescription): Promise<RestorePoint> {
     const { revision, launch, ledger, dueSavepoint } = this;
     const check = (keyGroups: number, checkpoint: Checkpoint | undefined): void =>
       checkCompatibility({ revision, description, consent: launch }, keyGroups, checkpoint);

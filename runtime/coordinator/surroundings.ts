@@ -10,7 +10,9 @@ import type { SavepointRequests } from './savepoint-requests.ts';
 import type { WorkerPool } from './worker-pool.ts';
 
 /** What a coordinator is told about its deployment. */
-export interface Launch extends Consent, Pick<PodAssignment, 'deployment' | 'reset' | 'operatorLogsProblems'> {
+export interface Launch
+  extends Consent,
+    Pick<PodAssignment, 'deployment' | 'reset' | 'keepsCode' | 'operatorLogsProblems'> {
   /** A local folder for savepoints on their way in or out. */
   scratch: string;
   /** The clock that the workers' TTLs go by. */

@@ -6,6 +6,7 @@ import type { Tidy } from '../supervisor/link.ts';
 import type { Reporter } from '../supervisor/reporting.ts';
 import {
   type Channel,
+  CODE_CHANGED,
   type CoordinatorApi,
   connectRpc,
   type Failure,
@@ -72,8 +73,7 @@ export class WorkerPool {
   }
 
   add(index: number, link: WorkerLink): void {
-    if (this.members[index] !== undefined)
-      this.fail({ reason: 'WorkerLost', message: `worker ${index} was replaced` });
+    if (this.members[index] !== undefined) this.fail({ reason: 'WorkerLost', message: `worker ${index} was replaced` });
     if (this.signal.aborted) {
       link.close();
       return;
@@ -125,6 +125,7 @@ export class WorkerPool {
   /** What every worker has built. All must have said hello. */
   description(): WorkerHello['description'] {
     const [first, ...others] = this.members.map((member) => member!.hello!.description);
+    if (others.some(({ code }) => code !== first!.code)) throw new JobFailure(CODE_CHANGED);
     if (others.every((other) => isDeepStrictEqual(other, first))) return first!;
     throw new JobFailure({
       reason: 'CodeInvalid',

@@ -2,11 +2,11 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { JOB_PATHS } from '../../api/job-control.ts';
 import type { PodListening } from '../../api/revision.ts';
 import { unappliedOptions } from '../../api/rocksdb-options.ts';
 import { prepareCode } from '../code/prepare.ts';
 import { readPodEnvironment } from './pod-environment.ts';
+import { answerProbes } from './probes.ts';
 import { Reporter } from './reporting.ts';
 import { codeFolder, removeOwnFolders } from './volume.ts';
 import { WorkerKeeper } from './worker-keeper.ts';
@@ -40,7 +40,7 @@ if (assignment.podIndex === 0) {
   const { serveCoordinator } = await import('../coordinator/http-api.ts');
   await serveCoordinator(server, pod);
 } else {
-  server.on('request', (request, response) => response.writeHead(request.url === JOB_PATHS.health ? 200 : 404).end());
+  server.on('request', answerProbes(assignment.coordinator!));
 }
 await once(server.listen(assignment.listen), 'listening');
 const { port } = server.address() as AddressInfo;

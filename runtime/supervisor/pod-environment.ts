@@ -1,4 +1,5 @@
-import { readFileSync } from 'node:fs';
+import { globSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { POD_ENV, type PodAssignment, type Revision } from '../../api/revision.ts';
 
 /** What the operator has given this pod. The supervisor and each of its workers read it alike. */
@@ -12,6 +13,14 @@ export interface PodEnvironment {
   secrets: string[];
 }
 
+/** A Secret's shorter values are such as a port or a flag, and redacting them would garble every message. */
+const SHORTEST_SECRET = 6;
+
+function secretsIn(folder: string): string[] {
+  const values = globSync('*', { cwd: folder }).map((file) => readFileSync(join(folder, file), 'utf8'));
+  return values.filter((value) => value.trim().length >= SHORTEST_SECRET);
+}
+
 export function readPodEnvironment(env: NodeJS.ProcessEnv): PodEnvironment {
   const required = (name: string): string => {
     const value = env[name];
@@ -22,25 +31,23 @@ export function readPodEnvironment(env: NodeJS.ProcessEnv): PodEnvironment {
   const params = Object.entries(revision.params);
   const token = required(POD_ENV.token);
   const fromSecrets = params.flatMap(([, value]) => (typeof value === 'string' ? [] : required(value.env)));
+  const assignment = JSON.parse(required(POD_ENV.assignment)) as PodAssignment;
   return {
     revision,
-    assignment: JSON.parse(required(POD_ENV.assignment)) as PodAssignment,
+    assignment,
     address: env[POD_ENV.address] ?? '127.0.0.1',
     token,
     params: Object.fromEntries(
       params.map(([name, value]) => [name, typeof value === 'string' ? value : required(value.env)]),
     ),
-    secrets: [...fromSecrets, token, env.AWS_SECRET_ACCESS_KEY ?? '', env.AWS_SESSION_TOKEN ?? '']
+    secrets: [
+      ...fromSecrets,
+      ...(assignment.secretFolders ?? []).flatMap(secretsIn),
+      token,
+      env.AWS_SECRET_ACCESS_KEY ?? '',
+      env.AWS_SESSION_TOKEN ?? '',
+    ]
       .map((secret) => secret.trim())
       .filter(Boolean),
   };
-}
-
-/** The root of the job's objects. */
-export function jobStorage({
-  storage,
-  namespace,
-  name,
-}: Pick<Revision, 'storage' | 'namespace' | 'name'>): Revision['storage'] {
-  return { ...storage, url: `${storage.url.replace(/\/+$/, '')}/${namespace}/${name}` };
 }

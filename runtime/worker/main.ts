@@ -1,4 +1,5 @@
 /** A worker process. Its supervisor starts it with its index and the job's code, and relays its calls. */
+import { basename } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { jobStorage } from '../../api/revision.ts';
 import { loadJobModule } from '../code/load.ts';
@@ -77,7 +78,8 @@ setInterval(async () => {
 
 try {
   worker = await load();
-  await coordinator.hello({ pid: process.pid, address: await peers.listen(address), description: worker.describe() });
+  const description = { ...worker.describe(), code: basename(codeFile) };
+  await coordinator.hello({ pid: process.pid, address: await peers.listen(address), description });
 } catch (error) {
   fail(error, 'CodeInvalid');
 }

@@ -6,7 +6,7 @@ import { unappliedOptions } from '../../api/rocksdb-options.ts';
 import { stateSchema } from '../../api/state-spec.ts';
 import { folderWith } from '../../test/folder-with.ts';
 import { RocksStore } from '../state/rocks-store.ts';
-import { splitMemory } from './memory-budget.ts';
+import { splitMemory, workerMemory } from './memory-budget.ts';
 
 const MIB = 2 ** 20;
 const split = (mebibytes, spec, isLimit = true) =>
@@ -29,6 +29,11 @@ test('the parts fit the limit, also when some are set by hand', () => {
     assert.ok(total(split(512, spec)) <= 448 * MIB * 0.9, JSON.stringify(spec));
   }
   assert.equal(split(512, { cache: '256Mi' }).cacheBytes, 256 * MIB);
+});
+
+test('workers share their pod, and those of pod 0 leave room for an export', () => {
+  const share = (podIndex) => workerMemory({ podIndex, workers: [0, 1] }, 1024 * MIB).bytes / MIB;
+  assert.deepEqual([share(0), share(1)], [384, 480]);
 });
 
 test('sizes that cannot fit a limit are refused, and without a limit they are granted', () => {

@@ -4,6 +4,8 @@ import type { PodAssignment, StateSettings } from '../../api/revision.ts';
 const MIB = 2 ** 20;
 /** A Node.js process with the runtime loaded, before it has any data. The supervisor is one too. */
 const PROCESS_BYTES = 64 * MIB;
+/** The child that exports a savepoint, in pod 0. Without room for it, the kernel would kill a worker. */
+const EXPORT_BYTES = 192 * MIB;
 /** What the shares are taken from when a worker has no limit at all, as under `weir run`. */
 const UNLIMITED_WORKER_BYTES = 2048 * MIB;
 const LEAST_TO_SHARE = 64 * MIB;
@@ -36,11 +38,11 @@ export interface WorkerMemory {
   isLimit: boolean;
 }
 
-export function workerMemory(assignment: PodAssignment): WorkerMemory {
+export function workerMemory(assignment: PodAssignment, container: number = process.constrainedMemory()): WorkerMemory {
   const workers = assignment.workers.length;
-  const container = process.constrainedMemory();
+  const reserved = PROCESS_BYTES + (assignment.podIndex === 0 ? EXPORT_BYTES : 0);
   if (assignment.workerMemoryBytes !== undefined) return { bytes: assignment.workerMemoryBytes, isLimit: true };
-  if (container > 0 && container < totalmem()) return { bytes: (container - PROCESS_BYTES) / workers, isLimit: true };
+  if (container > 0 && container < totalmem()) return { bytes: (container - reserved) / workers, isLimit: true };
   return { bytes: Math.min(totalmem() / 2 / workers, UNLIMITED_WORKER_BYTES), isLimit: false };
 }
 

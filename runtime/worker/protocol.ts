@@ -9,12 +9,20 @@ import type { CatalogChange, StateDeclaration } from '../state/descriptors.ts';
 
 /** What a worker's copy of the job's code has built. */
 export interface JobDescription {
+  /** Equal for workers whose code has the same source. */
+  code?: string;
   sources: { uid: string; kind: string }[];
   sinks: { uid: string; kind: string }[];
   /** The ids of the steps that have queues, and so can take in-flight records. */
   queued: string[];
   states: StateDeclaration[];
 }
+
+export const CODE_CHANGED: Failure = {
+  reason: 'CodeInvalid',
+  message:
+    'the code behind spec.job.url or spec.job.path has changed since the job was launched. To run it, set spec.restartNonce to a new value',
+};
 
 export interface WorkerHello {
   pid: number;

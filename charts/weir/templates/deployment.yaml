@@ -2,6 +2,9 @@
 {{- with .Values.imagePullSecrets }}{{ $_ := set $defaults "imagePullSecrets" . }}{{ end }}
 {{- with .Values.storage }}{{ $_ := set $defaults "storage" . }}{{ end }}
 {{- with .Values.job.resources }}{{ $_ := set $defaults "resources" . }}{{ end }}
+{{- $settings := dict "lease" (include "weir.name" .) "defaults" $defaults "nodes" .Values.nodes }}
+{{- $_ := set $settings "namespaces" .Values.watch.namespaces }}
+{{- $_ := set $settings "watchSecrets" .Values.watch.secrets }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -9,9 +12,7 @@ metadata:
   namespace: {{ .Release.Namespace }}
   labels: {{- include "weir.labels" . | nindent 4 }}
 spec:
-  # Jobs keep running while the operator is down, so one is enough.
-  replicas: 1
-  strategy: { type: Recreate }
+  replicas: {{ .Values.operator.replicas }}
   selector:
     matchLabels: {{- include "weir.selector" . | nindent 6 }}
   template:
@@ -22,6 +23,13 @@ spec:
       imagePullSecrets: {{ toJson .Values.imagePullSecrets }}
       nodeSelector: {{ toJson .Values.operator.nodeSelector }}
       tolerations: {{ toJson .Values.operator.tolerations }}
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels: {{- include "weir.selector" . | nindent 14 }}
       enableServiceLinks: false
       securityContext:
         runAsNonRoot: true
@@ -34,12 +42,8 @@ spec:
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           command: [node, /app/bin/weir.js, operator]
           env:
-            - name: WEIR_JOB_DEFAULTS
-              value: {{ toJson $defaults | quote }}
-            # The operator creates this Secret at its first start.
-            - name: WEIR_OPERATOR_KEY
-              valueFrom:
-                secretKeyRef: { name: weir-operator-key, key: key, optional: true }
+            - name: WEIR_OPERATOR_SETTINGS
+              value: {{ toJson $settings | quote }}
           ports:
             - { name: http, containerPort: 8080 }
           readinessProbe:
