@@ -4,6 +4,7 @@ import { broker } from './kafka/broker.ts';
 import './kafka/source.ts';
 import './kafka/sink.ts';
 import './kafka/recovery.ts';
+import './kafka/tables.ts';
 import './kafka/connection.ts';
 
 before(() => broker.start());

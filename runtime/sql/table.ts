@@ -26,6 +26,8 @@ export interface TableSource {
   changes: ChangeMode;
   /** Whether its input ends. */
   bounded: boolean;
+  /** `scan.watermark.idle-timeout`, which takes the place of `table.exec.source.idle-timeout`. */
+  idleTimeoutMs?: number;
   /** Gives rows that hold just these columns, in this order. */
   create(columns: readonly number[]): Source<Row>;
 }

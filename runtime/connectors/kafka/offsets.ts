@@ -9,6 +9,8 @@ export type Offsets = Map<string, number>;
 export const EARLIEST = -2;
 export const LATEST = -1;
 
+const NO_OFFSETS = ". Say where to start then, with otherwise or, in SQL, 'properties.auto.offset.reset'";
+
 export function splitOf({ topic, partition }: TopicPartition): string {
   return `${topic}:${partition}`;
 }
@@ -91,7 +93,9 @@ export async function checkPoint(
     const stray = Object.keys(point.offsets).find((partition) => Number(partition) >= all.length);
     if (stray) throw new Error(`${option}: ${topics[0]} has no partition ${stray}`);
   } else if (!point.otherwise && (await groupOffsets(cluster, point.group, all)).size === 0) {
-    throw new Error(`${option}: the group ${point.group} has no offsets for ${topics.join(', ')}`);
+    throw new Error(
+      `${option}: the group ${point.group} has no offsets for ${topics.join(', ')}${option === 'startFrom' ? NO_OFFSETS : ''}`,
+    );
   }
 }
 

@@ -1,6 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { appendFile } from 'node:fs/promises';
 import { createInterface } from 'node:readline';
+import { isDeepStrictEqual } from 'node:util';
 import type { Parameter } from './parameter.ts';
 
 /** Few enough changes for one statement of each kind. No key occurs twice, so their order is free. */
@@ -26,6 +27,7 @@ export class ChangeLog {
   readonly path: string;
   /** Resolves when every sealed chunk is in the file. */
   written: Promise<void> = Promise.resolve();
+  readonly columnNames = new Set<string>();
   /** The last change of each key. */
   readonly #changes = new Map<string | number, Change>();
   #columns: readonly string[] = [];
@@ -36,9 +38,10 @@ export class ChangeLog {
 
   add(change: Change): void {
     const { columns, key, values } = change;
-    if (values && columns !== this.#columns && String(columns) !== String(this.#columns)) {
+    if (values && columns !== this.#columns && !isDeepStrictEqual(columns, this.#columns)) {
       this.seal();
       this.#columns = columns;
+      for (const name of columns) this.columnNames.add(name);
     }
     const { size } = this.#changes.set(key.length === 0 ? this.#changes.size : JSON.stringify(key), change);
     if (size >= MAX_ROWS || size * Math.max(this.#columns.length, key.length) >= MAX_PARAMETERS) this.seal();
@@ -53,6 +56,13 @@ export class ChangeLog {
     }
     this.#changes.clear();
     const line = `${JSON.stringify(chunk)}\n`;
+    // Refused now, since no change to the table would let a checkpoint that holds it be committed.
+    if (
+      line.includes('\\u0000') &&
+      [chunk.rows, chunk.deletedKeys].flat(9).some((text) => String(text).includes('\0'))
+    ) {
+      throw new Error('a value holds the character NUL, which PostgreSQL cannot store');
+    }
     this.written = this.written.then(() => appendFile(this.path, line));
     // Whoever awaits it next reports a failure.
     this.written.catch(() => {});

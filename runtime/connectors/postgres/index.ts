@@ -44,7 +44,12 @@ function sink<T extends object>(options: PostgresSinkOptions): Sink<T, PostgresT
     key,
     columns: key,
     changeOf(record, isDelete) {
-      if (typeof record !== 'object' || record === null || Symbol.iterator in record) {
+      if (
+        typeof record !== 'object' ||
+        record === null ||
+        Symbol.iterator in record ||
+        Object.keys(record).length === 0
+      ) {
         throw new TypeError('postgres.sink takes objects whose fields are named after columns');
       }
       return {

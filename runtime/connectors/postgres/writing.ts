@@ -62,14 +62,19 @@ async function applyChunk(client: pg.ClientBase, table: Table, key: string[], ch
   await client.query(insertStatement(table, key, columns, placeholders(rows)), rows.flat());
 }
 
-function commit(database: Database, transaction: PostgresTransaction, path: string): Promise<void> {
-  return database.retry(async () => {
+async function commit(database: Database, transaction: PostgresTransaction, path: string): Promise<void> {
+  const apply = async (): Promise<void> => {
     const table = await database.describe(transaction.table);
     await database.transaction(async (client) => {
       const { rowCount } = await client.query(CLAIM, [...transaction.writer, transaction.sequence]);
       if (rowCount === 0) return;
       for await (const chunk of chunksIn(path)) await applyChunk(client, table, transaction.key, chunk);
     });
+  };
+  await database.retry(apply).catch((error: Error) => {
+    throw new Error(
+      `cannot commit output (${[...transaction.writer, transaction.sequence].join(', ')}): ${error.message}`,
+    );
   });
 }
 
@@ -161,6 +166,11 @@ export class PostgresWriter<T> implements SinkWriter<T, PostgresTransaction> {
     };
     log.seal();
     await log.written;
+    // A field without a column fails here, while a mended job can still replace the output.
+    await this.#database.retry(async () => {
+      const table = await this.#database.describe(this.#table);
+      for (const name of log.columnNames) table.column(name);
+    });
     // The backup is removed once it is stored, which is before the commit.
     const backup = `${log.path}.backup`;
     await link(log.path, backup);

@@ -25,5 +25,7 @@ export function connectTable(definition: TableDefinition): TableConnector {
       "cannot read a database's log: run Debezium, and use 'kafka' with the format 'debezium-json'",
     );
   }
-  return CONNECTORS[options.choice('connector', Object.keys(CONNECTORS))!]!(options);
+  const connector = CONNECTORS[options.choice('connector', Object.keys(CONNECTORS))!]!(options);
+  const idleTimeoutMs = options.duration('scan.watermark.idle-timeout');
+  return { ...connector, source: () => ({ ...connector.source(), idleTimeoutMs }) };
 }

@@ -4,8 +4,15 @@ import { parseDuration } from '../../../api/units.ts';
 import { SqlError } from '../sql-error.ts';
 import type { TableDefinition } from '../table.ts';
 
-/** Any table may have these. All steps have the job's parallelism, and a watermark follows each row. */
-const COMMON = ['connector', 'scan.parallelism', 'sink.parallelism', 'scan.watermark.emit.strategy'];
+/** Any table may have these. Apart from the connector and the idle timeout, they only tune Flink. */
+const COMMON = [
+  'connector',
+  'scan.parallelism',
+  'sink.parallelism',
+  ...['idle-timeout', 'emit.strategy', 'alignment.group', 'alignment.max-drift', 'alignment.update-interval'].map(
+    (name) => `scan.watermark.${name}`,
+  ),
+];
 const MOST_LISTED = 12;
 
 /** Reads a table's WITH clause. A value may be a secret, so no message repeats one. */

@@ -16,10 +16,6 @@ function isNested({ name }: SqlType): boolean {
   return name === 'ARRAY' || name === 'ROW' || name === 'MAP';
 }
 
-function isText({ name }: SqlType): boolean {
-  return name === 'VARCHAR' || name === 'CHAR';
-}
-
 function checkType({ name, type }: Field, options: TableOptions): void {
   const inner =
     type.name === 'ROW' ? type.fields.map((field) => field.type) : type.name === 'ARRAY' ? [type.element] : [];
@@ -53,8 +49,8 @@ function shapeReader(type: SqlType, column: string, settings: CsvSettings): Text
 
 function cellReader(type: SqlType, column: string, settings: CsvSettings): (text: string) => unknown {
   const read = shapeReader(type, column, settings);
-  // An empty cell is how NULL is written without a literal for it.
-  const emptyIsNull = !isText(type) && type.name !== 'ARRAY' && type.name !== 'VARBINARY';
+  // An empty cell is how NULL is written without a literal for it, but Flink reads a value in it for these types.
+  const emptyIsNull = !['CHAR', 'VARCHAR', 'BINARY', 'VARBINARY', 'ARRAY', 'BOOLEAN'].includes(type.name);
   return (text) => {
     if (text === settings.nullLiteral || (emptyIsNull && text === '')) return null;
     const value = read(text);
@@ -117,7 +113,7 @@ export const csv: FormatKind = {
         const read = (text: string): Row | typeof NOTHING => {
           if (isComment(text) || text === '') return NOTHING;
           const cells = dialect.split(text.endsWith('\n') ? text.replace(/\r?\n$/, '') : text);
-          if (cells.length !== fields.length && !settings.lenient) {
+          if (cells.length > fields.length || (cells.length < fields.length && !settings.lenient)) {
             const hint = cells.length === 1 ? ". If another character separates them, set 'csv.field-delimiter'" : '';
             throw new SyntaxError(`the row has ${cells.length} fields, but the table has ${fields.length}${hint}`);
           }

@@ -120,9 +120,10 @@ export function textReader(type: SqlType, separator: ' ' | 'T' = ' '): TextReade
     case 'VARBINARY':
       return (text) => (BASE64.test(text) ? Buffer.from(text, 'base64') : undefined);
     case 'DATE':
-      return parseDate;
+      return (text) => (text.length === 10 ? parseDate(text) : undefined);
     case 'TIME':
-      return parseTime;
+      // Flink's formats drop the fraction, whatever the precision.
+      return (text) => (/^\d\d:\d\d:\d\d(?:\.\d*)?$/.test(text) ? parseTime(text.slice(0, 8)) : undefined);
     case 'TIMESTAMP':
       return timestampReader(type.precision, separator);
     case 'TIMESTAMP_LTZ':
