@@ -10,6 +10,8 @@ export const JOB_PATHS = {
   metrics: '/metrics',
   /** GET: a `JobReport`. */
   report: '/weir/v1/report',
+  /** GET: the `JobDiagnostics`. */
+  diagnostics: '/weir/v1/diagnostics',
   /** POST: lets a `Standby` take the job over, which fences whichever deployment ran it before. */
   activate: '/weir/v1/activate',
   /** POST a `FollowRequest` to a `Standby`. It answers at once, and the report's `following` says how far it is. */
