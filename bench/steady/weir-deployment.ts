@@ -50,7 +50,7 @@ export class WeirDeployment implements Deployment {
 
   async lastCheckpoint(): Promise<CheckpointSeen | undefined> {
     const status = weirStatus(this.#state);
-    if (status && (status.blocked || status.restarts > this.#kills)) {
+    if (status && (status.blocked || status.restarts > this.#kills || (status.problem && !status.lastCheckpoint))) {
       throw new Error(`Weir's job failed: ${(status.blocked ?? status.problem)?.message}`);
     }
     return status?.lastCheckpoint;
