@@ -1,4 +1,4 @@
-import { isAscii, isUtf8 } from 'node:buffer';
+import { isUtf8 } from 'node:buffer';
 import { messageOf } from '../../../api/errors.ts';
 import { Gathered } from '../../formats/changes.ts';
 import type { Format } from '../../formats/format.ts';
@@ -31,9 +31,7 @@ export class Lines<T> extends Gathered<T> {
     this.#firstLine = before.lines + 1;
     try {
       if (format.header && before.header !== undefined) this.#decodeRecord(before.header);
-      // Latin-1 is a plain copy.
-      if (format.decodeText && isAscii(bytes)) this.#decodeText(bytes.toString('latin1'));
-      else if (format.decodeText && isUtf8(bytes)) this.#decodeText(bytes.toString());
+      if (format.decodeText && isUtf8(bytes)) this.#decodeText(bytes.toString());
       else this.#decodeBytes(bytes);
     } catch (cause) {
       const where = `${file} line ${this.#firstLine + this.count}`;
