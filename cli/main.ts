@@ -64,7 +64,7 @@ jobCommand('retry', 'launch a job again with its state, also if it has failed or
 );
 
 const SAVEPOINT = "a savepoint's folder or s3:// URL, or the status.lastSavepoint.path of a stopped job";
-const state = program.command('state').description('look into a savepoint');
+const state = program.command('state').description('look into savepoints, and make new ones from them');
 
 state
   .command('list')
@@ -80,6 +80,31 @@ state
   .requiredOption('--uid <uid>', "the step's uid")
   .requiredOption('--state <name>', "the state's name")
   .action(async (path, options) => (await import('./state-command.ts')).dump(path, options));
+
+state
+  .command('summary')
+  .description("print each state's size and its largest keys")
+  .argument('<path>', SAVEPOINT)
+  .option('--top <n>', 'how many keys to show for each state', integer(0, 1000), 5)
+  .option('--json', 'print JSON, not tables')
+  .action(async (path, options) => (await import('./state-command.ts')).summary(path, options));
+
+state
+  .command('diff')
+  .description('print each key whose state differs between two savepoints')
+  .argument('<before>', SAVEPOINT)
+  .argument('<after>', 'another')
+  .option('--uid <uid>', 'compare only this step')
+  .option('--state <name>', 'compare only states of this name')
+  .option('--json', 'print one JSON object a line')
+  .action(async (before, after, options) => (await import('./state-command.ts')).diff([before, after], options));
+
+state
+  .command('run')
+  .description('run a TypeScript script that imports weir/state')
+  .argument('<script>')
+  .argument('[args...]', "the script's process.argv, from index 2 on")
+  .action(async (script, args) => (await import('./state-command.ts')).run(script, args));
 
 program
   .command('validate')

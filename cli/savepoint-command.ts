@@ -14,6 +14,7 @@ import { openStore } from '../runtime/storage/open-store.ts';
 import { say, UsageError } from './exit.ts';
 import { findJob, type JobAddress } from './job-address.ts';
 import { OWN_STORAGE, storageFrom } from './local-job.ts';
+import { withProgress } from './progress-bar.ts';
 import { scratchFolder } from './scratch-folder.ts';
 
 const POLL_MS = 50;
@@ -74,5 +75,6 @@ async function exportNewest(storage: StorageSettings, request: SavepointRequest)
   if (!job || !newest) throw new Error('The job is not running and has no checkpoint, so there is nothing to save');
   say(`The job is not running, so the savepoint is of its checkpoint ${newest.id}, from ${newest.time}`);
   checkCommitted(job, newest.key);
-  await exportSavepoint({ ...request, storage, jobId: job.jobId, key: newest.key, scratch: scratchFolder() });
+  const order = { ...request, storage, jobId: job.jobId, key: newest.key, scratch: scratchFolder() };
+  await withProgress('Exporting', (report) => exportSavepoint(order, report));
 }

@@ -6,11 +6,17 @@ import { CodeError } from './code-error.ts';
 
 const SDK_SPECIFIER = /^weir(?:\/(.+))?$/;
 
+/** The files of the modules that are not named as their file is. */
+const SDK_FILES = new Map([['state', 'state-tools']]);
+
 let isSdkSupplied = false;
 
 /** The runtime's own copy, so that the job and the runtime share its classes whatever else is installed. */
 function sdkModule(name: string): string {
-  const url = new URL(`../sdk/${encodeURIComponent(name)}${extname(import.meta.url)}`, import.meta.url);
+  const url = new URL(
+    `../sdk/${SDK_FILES.get(name) ?? encodeURIComponent(name)}${extname(import.meta.url)}`,
+    import.meta.url,
+  );
   if (!existsSync(url)) throw new CodeError(`there is no module weir/${name}`);
   return url.href;
 }
@@ -25,11 +31,16 @@ function supplySdk(): void {
   isSdkSupplied = true;
 }
 
-/** Runs a module from `prepareCode` and gives its default export. What the module itself throws is passed on. */
-export async function loadJobModule(file: string): Promise<unknown> {
+/** Runs a module from `prepareCode` with `weir` supplied. What the module itself throws is passed on. */
+export function importWithSdk(file: string): Promise<{ default?: unknown }> {
   if (!isSdkSupplied) supplySdk();
   setSourceMapsSupport(true, { nodeModules: true });
-  const module: { default?: unknown } = await import(pathToFileURL(file).href);
+  return import(pathToFileURL(file).href);
+}
+
+/** Gives the module's default export. */
+export async function loadJobModule(file: string): Promise<unknown> {
+  const module = await importWithSdk(file);
   if (module.default === undefined) {
     throw new CodeError('the job has no default export: write `export default defineJob((job) => { ... })`');
   }

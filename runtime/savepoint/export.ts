@@ -10,7 +10,7 @@ import type { ObjectStore } from '../storage/object-store.ts';
 import { openStore } from '../storage/open-store.ts';
 import { checkTarget, locationOf, SavepointError } from './location.ts';
 import { type Upload, writePortableParts } from './portable-parts.ts';
-import { MANIFEST_KEY, readManifest, type SavepointManifest } from './savepoint.ts';
+import { MANIFEST_KEY, readManifest, type Savepoint, type SavepointManifest } from './savepoint.ts';
 
 export interface ExportOrder extends SavepointRequest {
   /** The root of the job's objects. */
@@ -28,14 +28,27 @@ export interface Exported {
   bytes: number;
 }
 
+export async function exportSavepoint(order: ExportOrder, onProgress?: Savepoint['onProgress']): Promise<Exported> {
+  const { storage, key, scratch } = order;
+  const origin = digest([order.jobId, order.requestId], 16);
+  return writeSavepoint({ ...order, origin }, async (upload) => {
+    const store = await openStore(storage);
+    const checkpoint = await readCheckpoint(store, key);
+    const parts = await writePortableParts({ store, checkpoint, onProgress }, scratch, upload);
+    return { ...checkpoint, transactions: [], parts };
+  });
+}
+
 /**
  * It may be repeated, even while an earlier try is still at work. Each try writes to a folder of its own within the
  * target, and the one that creates the manifest has won.
  */
-export async function exportSavepoint(order: ExportOrder): Promise<Exported> {
-  const { storage, scratch } = order;
+export async function writeSavepoint(
+  order: Pick<ExportOrder, 'storage' | 'target' | 'scratch'> & { origin: string },
+  writeState: (upload: Upload) => Promise<Checkpoint>,
+): Promise<Exported> {
+  const { storage, scratch, origin } = order;
   const target = await openStore({ ...storage, url: locationOf(order.target) });
-  const origin = digest([order.jobId, order.requestId], 16);
   const ownManifest = async (): Promise<SavepointManifest | undefined> => {
     const manifest = await readManifest(target);
     return manifest?.origin === origin ? manifest : undefined;
@@ -47,7 +60,7 @@ export async function exportSavepoint(order: ExportOrder): Promise<Exported> {
     await mkdir(scratch, { recursive: true });
     const folder = `${origin}-${randomBytes(4).toString('hex')}/`;
     try {
-      manifest = { origin, checkpoint: await writeState(order, target, folder) };
+      manifest = { origin, checkpoint: await writeState(uploadTo(target, folder)) };
     } catch (error) {
       await deleteBelow(target, folder).catch(() => {});
       throw error;
@@ -66,19 +79,12 @@ export async function exportSavepoint(order: ExportOrder): Promise<Exported> {
   return { checkpointId: id, time, bytes: totalSize(files) };
 }
 
-async function writeState(
-  { storage, key, scratch }: ExportOrder,
-  target: ObjectStore,
-  folder: string,
-): Promise<Checkpoint> {
-  const store = await openStore(storage);
-  const checkpoint = await readCheckpoint(store, key);
+function uploadTo(target: ObjectStore, folder: string): Upload {
   let files = 0;
-  const upload: Upload = async (suffix, path) => {
+  return async (suffix, path) => {
     const name = `${folder}${++files}.${suffix}`;
     return { key: name, ...(await target.upload(name, path)) };
   };
-  return { ...checkpoint, transactions: [], parts: await writePortableParts({ store, checkpoint }, scratch, upload) };
 }
 
 async function deleteBelow(target: ObjectStore, prefix: string, spared = new Set<string>()): Promise<void> {

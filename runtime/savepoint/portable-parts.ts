@@ -1,7 +1,7 @@
 /** Rewrites a checkpoint's state as sorted segments of its live entries, which every backend can restore. */
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Checkpoint, Segment, StoredFile, WorkerPart } from '../checkpoint/manifest.ts';
+import type { Segment, StoredFile, WorkerPart } from '../checkpoint/manifest.ts';
 import { visitStore } from '../checkpoint/state-restore.ts';
 import { ByteReader } from '../codec/bytes.ts';
 import { groupAt, stateIdAt } from '../state/entry-key.ts';
@@ -25,16 +25,17 @@ export async function writePortableParts(source: Savepoint, scratch: string, upl
     parts.push({
       ...merged.part,
       bases: [],
-      segments: await writeSegments(merged, checkpoint, join(scratch, 'portable.seg'), upload),
+      segments: await writeSegments(merged, source, join(scratch, 'portable.seg'), upload),
       extras: extras && (await withLocalCopy(store, extras, scratch, (path) => upload('extras', path))),
     });
   }
   return parts;
 }
 
-async function writeSegments(
-  { table, range }: MergedPart,
-  checkpoint: Checkpoint,
+/** Leaves out the states that the checkpoint's catalog lacks. */
+export async function writeSegments(
+  { table, range }: Pick<MergedPart, 'table' | 'range'>,
+  { checkpoint, onProgress }: Omit<Savepoint, 'store'>,
   path: string,
   upload: Upload,
 ): Promise<Segment[]> {
@@ -65,7 +66,10 @@ async function writeSegments(
     open.to = group + 1;
     open.bytes += keyLength + valueLength;
   });
-  for (const _ of steps) if (open && open.bytes >= SEGMENT_BYTES) await close(open);
+  for (const _ of steps) {
+    if (open) onProgress?.(open.to / checkpoint.keyGroups);
+    if (open && open.bytes >= SEGMENT_BYTES) await close(open);
+  }
   if (open) await close(open);
   return segments;
 }

@@ -21,6 +21,8 @@ export interface SavepointManifest {
 export interface Savepoint {
   store: ObjectStore;
   checkpoint: Checkpoint;
+  /** Told the share of the key groups that a pass over the state has got through. */
+  onProgress?(share: number): void;
 }
 
 /** How to reach a bucket. */

@@ -1,8 +1,14 @@
-import { rm } from 'node:fs/promises';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { StoredFile } from '../checkpoint/manifest.ts';
 import { WorkerFiles } from '../checkpoint/worker-files.ts';
 import type { ObjectStore } from '../storage/object-store.ts';
+
+export async function temporaryFolder(): Promise<AsyncDisposable & { path: string }> {
+  const path = await mkdtemp(join(tmpdir(), 'weir-'));
+  return { path, [Symbol.asyncDispose]: () => rm(path, { recursive: true, force: true }) };
+}
 
 /** Verified downloads, as a worker makes them, into a folder that nothing else uses. */
 export function scratchFiles(store: ObjectStore, folder: string): WorkerFiles {

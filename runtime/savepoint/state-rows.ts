@@ -1,5 +1,6 @@
-/** Reads one state of a savepoint as plain rows. */
+/** Reads the states of a savepoint as plain rows. */
 import { readFile } from 'node:fs/promises';
+import type { WorkerPart } from '../checkpoint/manifest.ts';
 import { ByteReader } from '../codec/bytes.ts';
 import { type Key, readKey } from '../codec/key-codec.ts';
 import { readValue } from '../codec/value-codec.ts';
@@ -7,11 +8,13 @@ import type { StateCatalog, StateDescriptor } from '../state/descriptors.ts';
 import { KEY_OFFSET } from '../state/entry-key.ts';
 import { EntryHeader } from '../state/entry-value.ts';
 import type { StoredEntry } from '../state/rocks-store.ts';
-import { contentsOf, entriesOf } from '../state/state-reading.ts';
+import { contentsOf, type KeyContent } from '../state/state-reading.ts';
+import type { ObjectStore } from '../storage/object-store.ts';
+import type { Extras } from '../worker/worker-state.ts';
 import { SavepointError } from './location.ts';
 import type { Savepoint } from './savepoint.ts';
 import { withLocalCopy } from './scratch-files.ts';
-import { mergedParts } from './stored-parts.ts';
+import { storedEntries } from './stored-parts.ts';
 
 export interface StateRow {
   /** The record's key, a broadcast state's key, or for an operator's list the worker's index. */
@@ -34,52 +37,65 @@ export function findState({ states }: StateCatalog, uid: string, name: string): 
   );
 }
 
-/** Each worker's rows in turn. One must be read to its end before the next is asked for. */
+export function isKeyed({ kind }: Pick<StateDescriptor, 'kind'>): boolean {
+  return kind !== 'split list' && kind !== 'union list' && kind !== 'broadcast';
+}
+
+/** The rows of these states, in runs. One must be read to its end before the next is asked for. */
+export async function* rowsOfAll(
+  savepoint: Savepoint,
+  states: readonly StateDescriptor[],
+  scratch: string,
+): AsyncGenerator<[StateDescriptor, Iterable<StateRow>]> {
+  const time = Date.parse(savepoint.checkpoint.time);
+  for await (const [state, entries] of storedEntries(savepoint, states.filter(isKeyed), scratch)) {
+    if (state.kind === 'timers') yield [state, Iterator.from(entries).map(timerRow)];
+    else yield [state, contentsOf(entries, state, time).map((content) => rowOf(state, content))];
+  }
+  const others = states.filter((state) => !isKeyed(state));
+  for (const [worker, part] of others.length === 0 ? [] : savepoint.checkpoint.parts.entries()) {
+    const { operatorStates } = await readExtras(savepoint.store, part, scratch);
+    for (const state of others) {
+      const elements = operatorStates.get(state.id);
+      if (elements === undefined) continue;
+      if (state.kind !== 'broadcast') yield [state, [{ key: worker, value: elements }]];
+      // Every worker has the same.
+      else if (worker === 0) yield [state, (elements as [Key, unknown][]).map(([key, value]) => ({ key, value }))];
+    }
+  }
+}
+
 export async function* rowsOf(
   savepoint: Savepoint,
   state: StateDescriptor,
   scratch: string,
 ): AsyncGenerator<Iterable<StateRow>> {
-  if (state.kind === 'split list' || state.kind === 'union list' || state.kind === 'broadcast') {
-    return yield* operatorRows(savepoint, state, scratch);
-  }
-  const time = Date.parse(savepoint.checkpoint.time);
-  for await (const { table, range } of mergedParts(savepoint, [state.id], scratch)) {
-    const entries = entriesOf(table, range, state.id);
-    yield state.kind === 'timers'
-      ? entries.map(timerRow)
-      : contentsOf(entries, state, time).map(({ key, namespace, value }) => ({
-          key,
-          namespace,
-          value: state.kind === 'map' ? [...(value as Map<Key, unknown>)] : value,
-        }));
-  }
+  for await (const [, rows] of rowsOfAll(savepoint, [state], scratch)) yield rows;
+}
+
+export async function readExtras(store: ObjectStore, { extras }: WorkerPart, scratch: string): Promise<Extras> {
+  if (extras === undefined) return { operatorStates: new Map(), inFlight: [] };
+  return readValue(new ByteReader(await withLocalCopy(store, extras, scratch, (path) => readFile(path)))) as Extras;
+}
+
+/** Whose entry it is. The path is a window, a map's key or a list's index. */
+export function addressOf(
+  entry: StoredEntry,
+  header: EntryHeader,
+  isTimer = false,
+): { key: Key; path?: Key; time?: Key } {
+  const encoded = new ByteReader(entry.key.subarray(KEY_OFFSET));
+  const time = isTimer ? readKey(encoded) : undefined;
+  const key = readKey(encoded);
+  const path = header.path ?? (encoded.position < encoded.end ? readKey(encoded) : undefined);
+  return { key: (header.key ?? key)!, path, time };
+}
+
+function rowOf({ kind }: StateDescriptor, { key, namespace, value }: KeyContent): StateRow {
+  return { key, namespace, value: kind === 'map' ? [...(value as Map<Key, unknown>)] : value };
 }
 
 function timerRow(entry: StoredEntry): StateRow {
-  const header = new EntryHeader().read(new ByteReader(entry.value));
-  const encoded = new ByteReader(entry.key.subarray(KEY_OFFSET));
-  const [time, key] = [readKey(encoded), readKey(encoded)];
-  const namespace = header.path ?? (encoded.position < encoded.end ? readKey(encoded) : undefined);
-  return { key: (header.key ?? key)!, namespace, value: time };
-}
-
-async function* operatorRows(
-  { store, checkpoint }: Savepoint,
-  state: StateDescriptor,
-  scratch: string,
-): AsyncGenerator<StateRow[]> {
-  for (const [worker, { extras }] of checkpoint.parts.entries()) {
-    if (extras === undefined) continue;
-    const bytes = await withLocalCopy(store, extras, scratch, (path) => readFile(path));
-    const { operatorStates } = readValue(new ByteReader(bytes)) as { operatorStates: Map<number, unknown[]> };
-    const elements = operatorStates.get(state.id);
-    if (elements === undefined) continue;
-    if (state.kind !== 'broadcast') {
-      yield [{ key: worker, value: elements }];
-      continue;
-    }
-    // Every worker has the same.
-    return yield (elements as [Key, unknown][]).map(([key, value]) => ({ key, value }));
-  }
+  const { key, path, time } = addressOf(entry, new EntryHeader().read(new ByteReader(entry.value)), true);
+  return { key, namespace: path, value: time };
 }

@@ -4,16 +4,22 @@ import { join } from 'node:path';
 import { ROCKSDB_DEFAULTS } from '../../api/rocksdb-options.ts';
 import type { WorkerPart } from '../checkpoint/manifest.ts';
 import { restoreTable } from '../checkpoint/state-restore.ts';
+import type { StateDescriptor } from '../state/descriptors.ts';
+import { statePrefix } from '../state/entry-key.ts';
 import { gradually } from '../state/gradually.ts';
 import { groupsOfWorker, type KeyGroupRange } from '../state/key-groups.ts';
+import type { RocksOptions, StoredEntry } from '../state/rocks-store.ts';
 import type { StateTable } from '../state/state-table.ts';
+import type { ObjectStore } from '../storage/object-store.ts';
 import type { Savepoint } from './savepoint.ts';
 import { scratchFiles } from './scratch-files.ts';
 
 const MIB = 2 ** 20;
-const SIZES = {
-  cacheBytes: 8 * MIB,
-  rocks: { ...ROCKSDB_DEFAULTS, threads: 1, blockCacheBytes: 4 * MIB, memtableBytes: 24 * MIB },
+export const SCRATCH_ROCKS: RocksOptions = {
+  ...ROCKSDB_DEFAULTS,
+  threads: 1,
+  blockCacheBytes: 4 * MIB,
+  memtableBytes: 24 * MIB,
 };
 
 export interface MergedPart {
@@ -23,9 +29,30 @@ export interface MergedPart {
   table: StateTable;
 }
 
-/** Merges each worker's bases and segments on local disk, one worker at a time. It may leave out all but `stateIds`. */
+/** Merges bases and segments in `folder`. It may leave out all but `stateIds`. The caller closes the table's store. */
+export async function mergeTable(
+  store: ObjectStore,
+  wanted: { parts: readonly WorkerPart[]; range: KeyGroupRange; stateIds: readonly number[] },
+  folder: string,
+): Promise<StateTable> {
+  const { parts, range, stateIds } = wanted;
+  // Removing the other states from a base would cost more than it saves.
+  const kept = new Set([...stateIds, ...parts.flatMap((part) => part.bases.flatMap((base) => base.stateIds))]);
+  await mkdir(folder, { recursive: true });
+  const { table } = await restoreTable(parts, scratchFiles(store, folder), {
+    cacheBytes: 8 * MIB,
+    rocks: SCRATCH_ROCKS,
+    backend: 'rocksdb',
+    range,
+    stateIds: kept,
+  });
+  await gradually(table.cache.drain());
+  return table;
+}
+
+/** One worker at a time. */
 export async function* mergedParts(
-  { store, checkpoint }: Savepoint,
+  { store, checkpoint, onProgress }: Savepoint,
   stateIds: readonly number[],
   scratch: string,
 ): AsyncGenerator<MergedPart> {
@@ -33,21 +60,31 @@ export async function* mergedParts(
   const folder = join(scratch, 'merged');
   for (const [worker, part] of parts.entries()) {
     const range = groupsOfWorker(worker, keyGroups, parts.length);
-    // Removing the other states from a base would cost more than it saves.
-    const kept = new Set([...stateIds, ...part.bases.flatMap((base) => base.stateIds)]);
-    await mkdir(folder, { recursive: true });
-    const { table } = await restoreTable([part], scratchFiles(store, folder), {
-      ...SIZES,
-      backend: 'rocksdb',
-      range,
-      stateIds: kept,
-    });
+    onProgress?.(range.from / keyGroups);
+    const table = await mergeTable(store, { parts: [part], range, stateIds }, folder);
     try {
-      await gradually(table.cache.drain());
       yield { part, range, table };
     } finally {
       table.store!.close();
       await rm(folder, { recursive: true, force: true });
+    }
+  }
+}
+
+/** The entries of these states, one key group at a time. Each run must be read before the next is asked for. */
+export async function* storedEntries(
+  savepoint: Savepoint,
+  states: readonly StateDescriptor[],
+  scratch: string,
+): AsyncGenerator<[StateDescriptor, Iterable<StoredEntry>]> {
+  if (states.length === 0) return;
+  const ids = states.map(({ id }) => id);
+  for await (const { table, range } of mergedParts(savepoint, ids, scratch)) {
+    for (let group = range.from; group < range.to; group++) {
+      for (const state of states) {
+        yield [state, table.store!.scan(statePrefix(group, state.id), statePrefix(group, state.id + 1), false)];
+      }
+      savepoint.onProgress?.((group + 1) / savepoint.checkpoint.keyGroups);
     }
   }
 }
