@@ -129,3 +129,8 @@ export const POD_ENV = {
 export interface PodListening {
   port: number;
 }
+
+/** Sent likewise whenever it changes. A worker in an endless loop cannot notice that its supervisor was killed. */
+export interface PodWorkers {
+  workerPids: number[];
+}

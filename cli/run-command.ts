@@ -1,4 +1,5 @@
 /** `weir run`: the operator's reconciler over processes and folders, until the job ends. */
+import { statSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { extname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -6,7 +7,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { ManifestError } from '../api/stream-job.ts';
 import { LocalOperator } from '../operator/local/local-operator.ts';
 import { type JobName, StateDirectory } from '../operator/local/state-directory.ts';
-import { say } from './exit.ts';
+import { say, UsageError } from './exit.ts';
 import { type CompiledJob, compileJob, type JobOptions, type JobSource, readJob } from './local-job.ts';
 import { serveLocally } from './local-server.ts';
 import { RunSupervision } from './run-supervision.ts';
@@ -41,6 +42,8 @@ async function chooseName({ manifest, file }: JobSource, directory: StateDirecto
 export async function run(file: string, options: RunOptions): Promise<number> {
   const source = await readJob(file, options);
   const directory = new StateDirectory(options.stateDir ?? join('.weir', source.manifest.metadata.name));
+  if (statSync(directory.path, { throwIfNoEntry: false })?.isFile())
+    throw new UsageError(`--state-dir: ${directory.path} is a file`);
   const placement = { ...(await chooseName(source, directory)), storageUrl: directory.storageUrl };
   const job = await compileJob(source, placement);
   await directory.lock();

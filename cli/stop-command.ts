@@ -41,7 +41,11 @@ async function stopRun(directory: StateDirectory, drain: boolean | undefined): P
 
 /** False while the run is not ready for the request. */
 async function ask(directory: StateDirectory, request: StopRequest): Promise<boolean> {
-  const phase = (await directory.readSaved())?.status?.phase ?? 'Pending';
+  const { status } = (await directory.readSaved()) ?? {};
+  const phase = status?.phase ?? 'Pending';
+  const cause = status?.problem ?? status?.blocked;
+  if (request.drain && phase === 'Pending' && cause)
+    throw new Error(`The job cannot be drained, as it does not start: ${cause.message}`);
   const control = await directory.control();
   // Only a job that runs can be drained.
   if (!control || (request.drain && phase === 'Pending')) return false;

@@ -4,7 +4,7 @@ import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf } from '../../api/errors.ts';
 import { placeRevision, type Release } from '../../api/release.ts';
-import { POD_ENV, type PodAssignment, type PodListening } from '../../api/revision.ts';
+import { POD_ENV, type PodAssignment, type PodListening, type PodWorkers } from '../../api/revision.ts';
 import { parseSize } from '../../api/units.ts';
 import { JobClient } from '../lifecycle/job-client.ts';
 import type { Trouble } from '../lifecycle/model.ts';
@@ -86,6 +86,14 @@ export class LocalDeployment {
       this.#trouble = undefined;
       this.#settings.onChange();
     });
+    let workerPids: number[] = [];
+    child.on('message', (message: Partial<PodWorkers>) => {
+      workerPids = message.workerPids ?? workerPids;
+    });
+    // As a container's end would. A supervisor that exits by itself has ended its workers already.
+    child.once('exit', (_code, signal) => {
+      for (const pid of signal ? workerPids : []) killIfAlive(pid);
+    });
     const ended = new Promise<[cause: string, crashed: boolean]>((resolve) => {
       child.on('error', (error) => resolve([`could not start: ${messageOf(error)}`, true]));
       child.once('exit', (code, signal) =>
@@ -146,4 +154,10 @@ export class LocalDeployment {
       operatorLogsProblems: true,
     };
   }
+}
+
+function killIfAlive(pid: number): void {
+  try {
+    process.kill(pid, 'SIGKILL');
+  } catch {}
 }

@@ -23,6 +23,7 @@ export function leaderAt(url: string, token: string): Leader {
       body: JSON.stringify(request),
       signal: AbortSignal.timeout(LEAD_LEASE_MS),
     });
+    if (!response.ok) throw new Error(`it answered ${response.status}`);
     return { ended: ((await response.json()) as { ended?: boolean }).ended === true };
   };
 }
@@ -46,6 +47,7 @@ export class Follower {
   state: JobReport['following'];
   private leader: Leader | undefined;
   private requestId: string | undefined;
+  private isLeaderSilent = false;
 
   get hasLeader(): boolean {
     return this.leader !== undefined;
@@ -60,7 +62,7 @@ export class Follower {
   /** Resolves when the standby is activated or stopped. */
   async run(surroundings: FollowerSurroundings): Promise<void> {
     const { pool, isOver, log } = surroundings;
-    const renewing = setInterval(() => void this.ask({}), LEAD_LEASE_MS / 3);
+    const renewing = setInterval(() => void this.ask({}, log), LEAD_LEASE_MS / 3);
     let previousMs = Number.POSITIVE_INFINITY;
     this.state = 'Restoring';
     try {
@@ -103,9 +105,9 @@ export class Follower {
   }
 
   /** An activation must not wait for a leader that has gone silent. */
-  private async askUnlessOver(request: LeadRequest, { pool, isOver }: FollowerSurroundings): Promise<boolean> {
+  private async askUnlessOver(request: LeadRequest, { pool, isOver, log }: FollowerSurroundings): Promise<boolean> {
     let ended: boolean | undefined;
-    void this.ask(request).then((answer) => {
+    void this.ask(request, log).then((answer) => {
       ended = answer;
       pool.changed();
     });
@@ -114,10 +116,15 @@ export class Follower {
   }
 
   /** Whether the leader has ended. One that cannot be reached is the operator's to deal with. */
-  private ask(request: LeadRequest): Promise<boolean> {
-    return this.leader!(request).then(
-      ({ ended }) => ended,
-      () => false,
-    );
+  private async ask(request: LeadRequest, log: Logger): Promise<boolean> {
+    try {
+      const { ended } = await this.leader!(request);
+      this.isLeaderSilent = false;
+      return ended;
+    } catch (error) {
+      if (!this.isLeaderSilent) log.warn(`cannot follow the running deployment: ${messageOf(error)}`);
+      this.isLeaderSilent = true;
+      return false;
+    }
   }
 }

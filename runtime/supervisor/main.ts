@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import type { PodListening } from '../../api/revision.ts';
+import type { PodListening, PodWorkers } from '../../api/revision.ts';
 import { unappliedOptions } from '../../api/rocksdb-options.ts';
 import { prepareCode } from '../code/prepare.ts';
 import { readPodEnvironment } from './pod-environment.ts';
@@ -46,4 +46,8 @@ await once(server.listen(assignment.listen), 'listening');
 const { port } = server.address() as AddressInfo;
 process.send?.({ port } satisfies PodListening);
 const coordinator = assignment.podIndex === 0 ? `http://127.0.0.1:${port}` : assignment.coordinator!;
-await Promise.all(keepers.map((keeper) => keeper.run(coordinator)));
+const tellParent = (): void => {
+  if (process.connected)
+    process.send!({ workerPids: keepers.flatMap(({ pid }) => pid ?? []) } satisfies PodWorkers, () => {});
+};
+await Promise.all(keepers.map((keeper) => keeper.run(coordinator, tellParent)));

@@ -12,7 +12,9 @@ import type { Reporter } from './reporting.ts';
 import { tidyVolume } from './volume.ts';
 
 const WORKER_MAIN = new URL(`./worker-entry${extname(import.meta.url)}`, import.meta.url);
-const RECONNECT_MS = 250;
+/** After a failure the coordinator refuses workers only until the ledger has the restart, so the first waits are short. */
+const FIRST_RECONNECT_MS = 5;
+const LONGEST_RECONNECT_MS = 250;
 const MIB = 2 ** 20;
 
 /** Runs one worker for as long as the coordinator keeps its link open, and a new process for each new link. */
@@ -30,25 +32,31 @@ export class WorkerKeeper {
     this.codeFile = codeFile;
   }
 
-  async run(coordinator: string): Promise<never> {
+  async run(coordinator: string, onProcessChange: () => void): Promise<never> {
     const { assignment, token } = this.pod;
     const url = new URL(LINK_PATH, coordinator);
     url.search = new URLSearchParams({ deployment: assignment.deployment, index: String(this.index) }).toString();
-    for (;;) {
+    for (let waitMs = FIRST_RECONNECT_MS; ; ) {
       const socket = new WebSocket(url, { headers: { authorization: `Bearer ${token}` }, handshakeTimeout: 5000 });
       const closed = new Promise((resolve) => socket.on('error', () => {}).on('close', resolve));
       const opened = await once(socket, 'open').then(Boolean, () => false);
       // The coordinator is not up yet, or needs no workers any more.
-      if (opened) await this.serve(socket, closed);
-      else await sleep(RECONNECT_MS);
+      if (opened) await this.serve(socket, closed, onProcessChange);
+      else await sleep(waitMs);
+      waitMs = opened ? FIRST_RECONNECT_MS : Math.min(waitMs * 1.5, LONGEST_RECONNECT_MS);
     }
+  }
+
+  /** Of the worker's process, while there is one. */
+  get pid(): number | undefined {
+    return this.child?.exitCode === null && this.child.signalCode === null ? this.child.pid : undefined;
   }
 
   kill(): void {
     this.child?.kill('SIGKILL');
   }
 
-  private async serve(socket: WebSocket, closed: Promise<unknown>): Promise<void> {
+  private async serve(socket: WebSocket, closed: Promise<unknown>, onProcessChange: () => void): Promise<void> {
     const reportLost = (lost: Failure): void => socket.send(JSON.stringify({ lost } satisfies WorkerLost));
     closeWhenSilent(socket);
     let child: ChildProcess;
@@ -63,6 +71,8 @@ export class WorkerKeeper {
       child.on('exit', (code, signal) => resolve(describeExit(code, signal)));
       child.on('error', (error) => resolve(`could not run: ${error.message}`));
     });
+    onProcessChange();
+    void exited.then(onProcessChange);
     void exited.then((how) =>
       reportLost({
         reason: child.signalCode === 'SIGKILL' ? 'WorkerKilled' : 'WorkerFailed',
