@@ -17,8 +17,9 @@ export interface JobSummary {
   parallelism: number;
   keyGroups?: number;
   restarts: number;
-  /** When this coordinator started, and when the workers last began to process records. */
+  /** When this coordinator started, and when its workers first and last began to process records. */
   startedAt: number;
+  firstRunAt?: number;
   runningSince?: number;
   backend: string;
   checkpoint: CheckpointSettings;
@@ -91,7 +92,7 @@ export interface StateFigures {
   ttlMs?: number;
   entries: number;
   bytes: number;
-  /** False while the figures are counts, and true once they are scaled up from some of the key groups. */
+  /** False while all state fits the cache, which counts it. The rest is scaled up from some of the key groups. */
   isEstimate: boolean;
 }
 
@@ -106,6 +107,8 @@ export interface WorkerFigures {
   stateReadsPerSecond: number;
   /** The share of reads that had to ask RocksDB. */
   cacheMissShare: number;
+  /** The share that found an entry there, and so would have hit a larger cache. */
+  cacheReloadShare: number;
   volumeUsedBytes: number;
   volumeBytes: number;
 }
@@ -151,10 +154,14 @@ export interface CheckpointFigures {
   triggeredAt: number;
   /** So far, for one in progress. It includes all phases. */
   durationMs: number;
+  /** For one in progress: whether it waits for the workers' barriers or uploads, for its record, or for the commit. */
+  stage?: 'workers' | 'upload' | 'record' | 'commit';
   /** The job stopped with it. */
   isSavepoint: boolean;
   /** For a completed one. */
   phases?: CheckpointPhases;
+  /** The part of `uploadMs` that the sinks took to hand over their transactions. */
+  sinkFlushMs?: number;
   uploadedBytes?: number;
   fullBytes?: number;
   path?: string;
@@ -194,6 +201,7 @@ export interface Finding {
     | 'StateLeak'
     | 'HotKey'
     | 'SlowSink'
+    | 'SlowStep'
     | 'SlowStorage'
     | 'StalledWatermark'
     | 'CacheTooSmall'
@@ -220,7 +228,13 @@ export interface JobFigures {
   /** This list and those below are bounded, and oldest first. */
   samples: Sample[];
   /** The counts are this coordinator's. */
-  checkpoints: { completed: number; failed: number; history: CheckpointFigures[] };
+  checkpoints: {
+    completed: number;
+    failed: number;
+    failedInARow: number;
+    lastCompletedAt?: number;
+    history: CheckpointFigures[];
+  };
   exceptions: ExceptionEntry[];
   timeline: TimelineEntry[];
 }

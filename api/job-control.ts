@@ -1,5 +1,8 @@
 /** The HTTP API through which an operator observes and steers one deployment. Pod 0 serves it. */
 
+import type { Alert } from './diagnostics.ts';
+import type { RepairStatus } from './repair.ts';
+
 /** All but `health`, `ready` and `metrics` need `Authorization: Bearer <the job's token>`. Each POST may be repeated safely. */
 export const JOB_PATHS = {
   /** GET. Every pod answers 200 while its supervisor is alive. */
@@ -8,7 +11,7 @@ export const JOB_PATHS = {
   ready: '/readyz',
   /** GET, in Prometheus' text format. */
   metrics: '/metrics',
-  /** GET: a `JobReport`. */
+  /** GET: a `JobReport`. An operator adds `?monitoring=` with the job's `Monitoring` as JSON. */
   report: '/weir/v1/report',
   /** GET: the `JobDiagnostics`. */
   diagnostics: '/weir/v1/diagnostics',
@@ -178,6 +181,9 @@ export interface JobReport {
   savepoints?: SavepointProgress[];
   retention?: RetentionReport;
   load?: LoadReport;
+  repair?: RepairStatus;
+  /** Those that fire. */
+  alerts?: Alert[];
   /** As this deployment was launched with. */
   parallelism: number;
   fromSavepoint?: string;

@@ -1,6 +1,7 @@
 /** The fields of a spec that tell the operator how to treat a job. They are no part of its revision. */
 import { Cron } from 'croner';
 import { z } from 'zod';
+import { monitoringFields } from './alerts-spec.ts';
 import { duration, withRules } from './fields.ts';
 
 const token = z.union([z.string().min(1), z.int()], { error: 'must be text or a whole number' }).transform(String);
@@ -93,6 +94,7 @@ export const policyFields = {
   autoscale: autoscale
     .optional()
     .describe('Fits the number of workers to the load, starting from parallelism. It never edits the spec.'),
+  ...monitoringFields,
   deletion: deletion.prefault({}).describe('What deleting the StreamJob does.'),
 };
 

@@ -76,8 +76,11 @@ export function resolveRelease({ metadata, spec }: Manifest, code: Release['code
     restartNonce,
     savepoints,
     autoscale,
+    alerts,
+    metrics,
     deletion,
     fromSavepoint,
+    repairs,
     job,
     ...revisioned
   } = spec;
@@ -97,6 +100,8 @@ export function resolveRelease({ metadata, spec }: Manifest, code: Release['code
   const { volume, ...state } = stateSpec;
   const { params, secrets } = splitParams(job.params);
   const id = digest({ ...revisioned, params: job.params, code }, 16);
+  // A new repair needs a launch, as a retry does.
+  const nonce = repairs?.length ? digest([restartNonce, repairs], 16) : restartNonce;
   return {
     revision: {
       id,
@@ -106,11 +111,12 @@ export function resolveRelease({ metadata, spec }: Manifest, code: Release['code
       state,
       storage,
       fromSavepoint,
+      repairs,
       ...settings,
     },
     code,
     edition: id,
-    policy: { upgrade, restartNonce, savepoints, autoscale, deletion },
+    policy: { upgrade, restartNonce: nonce, savepoints, autoscale, alerts, metrics, deletion },
     consent: { dropState: upgrade.dropState },
     pods: {
       image: image ?? defaults.image,

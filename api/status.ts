@@ -1,5 +1,7 @@
 /** The status of a StreamJob. It is a record for people and a log of intent: losing it loses no state. */
 import { z } from 'zod';
+import type { AlertCondition } from './diagnostics.ts';
+import { repairStatusSchema } from './repair.ts';
 
 const time = z.string().meta({ format: 'date-time', title: 'time' });
 const count = z.number().meta({ type: 'integer' });
@@ -115,12 +117,18 @@ export const statusSchema = z.object({
   conditions: z
     .array(condition)
     .meta({ 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': ['type'] })
-    .describe('Ready, UpgradeBlocked, and for Argo CD and Flux also Reconciling and Stalled.'),
+    .describe(
+      'Ready, UpgradeBlocked, CheckpointsHealthy, StateBounded, and for Argo CD and Flux also Reconciling and Stalled.',
+    ),
   restarts: count.describe('Restarts after failures, over all versions of the job.'),
   problem: z
     .object({ ...problem, time, occurrences: count })
     .optional()
     .describe('The latest trouble. The next completed checkpoint clears it.'),
+  alerts: z
+    .array(z.object({ name: z.string(), message: z.string(), since: time }))
+    .optional()
+    .describe('The alerts that fire.'),
   nextAttempt: time.optional().describe('When the restart strategy tries again.'),
   lastCheckpoint: z
     .object({ id: count, time, durationMs: z.number(), uploadedBytes: count, fullBytes: count })
@@ -141,6 +149,9 @@ export const statusSchema = z.object({
     })
     .optional()
     .describe('The latest restore, and how much of it came from local disk.'),
+  repair: repairStatusSchema
+    .optional()
+    .describe('The record that the job fails on, the repairs that it has accepted, and its retained checkpoints.'),
   lastUpgrade: lastUpgrade
     .optional()
     .describe('The latest upgrade. It has Succeeded once the new version has completed a checkpoint.'),
@@ -172,6 +183,9 @@ export type DeploymentRecord = z.output<typeof deployment>;
 export type AttemptRecord = z.output<typeof attempt>;
 export type Fallback = z.output<typeof fallback>;
 
-export function conditionOf(status: Status | undefined, type: 'Ready' | 'UpgradeBlocked'): Condition | undefined {
+export function conditionOf(
+  status: Status | undefined,
+  type: 'Ready' | 'UpgradeBlocked' | AlertCondition,
+): Condition | undefined {
   return status?.conditions.find((candidate) => candidate.type === type);
 }

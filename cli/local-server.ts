@@ -29,6 +29,8 @@ async function answer(request: IncomingMessage, run: ServedRun, token: string): 
   const starting: Answer = [503, 'The job is starting\n'];
   if (path === JOB_PATHS.metrics)
     return client ? [200, await client.metrics(), 'text/plain; version=0.0.4; charset=utf-8'] : starting;
+  if (path === JOB_PATHS.diagnostics && bearsToken(request, token))
+    return client ? [200, JSON.stringify(await client.diagnostics()), 'application/json'] : starting;
   if (request.method !== 'POST' || !CONTROL_PATHS.includes(path)) return [404, 'Try /metrics\n'];
   if (!bearsToken(request, token)) return [401, "This needs the run's token\n"];
   const body = await json(request);

@@ -25,6 +25,7 @@ function describe({ metadata, status }: StreamJob): string {
         ? `${ready.status} (${ready.reason}): ${ready.message}`
         : 'Unknown: the spec has not been seen yet',
     Problem: status?.problem?.message === ready?.message ? undefined : status?.problem?.message,
+    Alerts: status?.alerts?.map(({ name }) => name).join(', '),
     Restarts: status?.restarts,
     'Next attempt': status?.nextAttempt,
     Workers: status?.workers?.map(({ index, pid }) => `${index} (pid ${pid})`).join(', ') || undefined,

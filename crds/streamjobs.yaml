@@ -606,6 +606,186 @@ spec:
                       default: false
                       description: Only says in status.autoscale what it would do.
                       type: boolean
+                alerts:
+                  description: Tunes the alerts, which are all on without it. Editing it restarts nothing.
+                  type: object
+                  properties:
+                    checkpointStale:
+                      description: The job has stopped completing checkpoints.
+                      type: object
+                      properties:
+                        enabled:
+                          default: true
+                          description: Whether it can fire.
+                          type: boolean
+                        threshold:
+                          description: The time since the last completed checkpoint. By default the timeout plus two intervals.
+                          title: duration
+                          pattern: (?i)^ *(p[0-9dthms.]+ *|([0-9]+(\.[0-9]+)? *(ns|nano|nanos|nanosecond|nanoseconds|µs|us|micro|micros|microsecond|microseconds|ms|milli|millis|millisecond|milliseconds|s|sec|secs|second|seconds|m|min|mins|minute|minutes|h|hr|hour|hours|d|day|days)? *)+)$
+                          x-kubernetes-int-or-string: true
+                          anyOf:
+                            - type: integer
+                            - type: string
+                    restartLoop:
+                      description: The job keeps restarting.
+                      type: object
+                      properties:
+                        enabled:
+                          default: true
+                          description: Whether it can fire.
+                          type: boolean
+                        threshold:
+                          description: The number of restarts within the window. By default 3.
+                          type: integer
+                          minimum: 1
+                          maximum: 30
+                        window:
+                          description: How far it looks back. By default 5min.
+                          title: duration
+                          pattern: (?i)^ *(p[0-9dthms.]+ *|([0-9]+(\.[0-9]+)? *(ns|nano|nanos|nanosecond|nanoseconds|µs|us|micro|micros|microsecond|microseconds|ms|milli|millis|millisecond|milliseconds|s|sec|secs|second|seconds|m|min|mins|minute|minutes|h|hr|hour|hours|d|day|days)? *)+)$
+                          x-kubernetes-int-or-string: true
+                          anyOf:
+                            - type: integer
+                            - type: string
+                    checkpointFailed:
+                      description: Checkpoints fail.
+                      type: object
+                      properties:
+                        enabled:
+                          default: true
+                          description: Whether it can fire.
+                          type: boolean
+                        threshold:
+                          description: The number of failures since the last completed checkpoint. By default 1.
+                          type: integer
+                          minimum: 1
+                          maximum: 30
+                    checkpointSlow:
+                      description: Checkpoints are slow.
+                      type: object
+                      properties:
+                        enabled:
+                          default: true
+                          description: Whether it can fire.
+                          type: boolean
+                        threshold:
+                          description: The duration of the last checkpoint, or of the one in progress. By default half the timeout, up to 2min.
+                          title: duration
+                          pattern: (?i)^ *(p[0-9dthms.]+ *|([0-9]+(\.[0-9]+)? *(ns|nano|nanos|nanosecond|nanoseconds|µs|us|micro|micros|microsecond|microseconds|ms|milli|millis|millisecond|milliseconds|s|sec|secs|second|seconds|m|min|mins|minute|minutes|h|hr|hour|hours|d|day|days)? *)+)$
+                          x-kubernetes-int-or-string: true
+                          anyOf:
+                            - type: integer
+                            - type: string
+                    checkpointsBackToBack:
+                      description: Checkpoints run back to back.
+                      type: object
+                      properties:
+                        enabled:
+                          default: true
+                          description: Whether it can fire.
+                          type: boolean
+                        threshold:
+                          description: The number of checkpoints in a row that outlasted the interval. By default 3.
+                          type: integer
+                          minimum: 1
+                          maximum: 30
+                    alignmentSlow:
+                      description: Barriers queue behind records.
+                      type: object
+                      properties:
+                        enabled:
+                          default: true
+                          description: Whether it can fire.
+                          type: boolean
+                        threshold:
+                          description: The alignment time of the last checkpoint. By default 30s.
+                          title: duration
+                          pattern: (?i)^ *(p[0-9dthms.]+ *|([0-9]+(\.[0-9]+)? *(ns|nano|nanos|nanosecond|nanoseconds|µs|us|micro|micros|microsecond|microseconds|ms|milli|millis|millisecond|milliseconds|s|sec|secs|second|seconds|m|min|mins|minute|minutes|h|hr|hour|hours|d|day|days)? *)+)$
+                          x-kubernetes-int-or-string: true
+                          anyOf:
+                            - type: integer
+                            - type: string
+                    volumeFilling:
+                      description: A state volume is filling up.
+                      type: object
+                      properties:
+                        enabled:
+                          default: true
+                          description: Whether it can fire.
+                          type: boolean
+                        threshold:
+                          description: The used share of the fullest volume. By default 0.85.
+                          type: number
+                          minimum: 0.01
+                          maximum: 1
+                    watermarkStalled:
+                      description: Event time has stopped, so windows and timers wait.
+                      type: object
+                      properties:
+                        enabled:
+                          default: true
+                          description: Whether it can fire.
+                          type: boolean
+                        threshold:
+                          description: The time for which a watermark has stood still while records arrived. By default 10min.
+                          title: duration
+                          pattern: (?i)^ *(p[0-9dthms.]+ *|([0-9]+(\.[0-9]+)? *(ns|nano|nanos|nanosecond|nanoseconds|µs|us|micro|micros|microsecond|microseconds|ms|milli|millis|millisecond|milliseconds|s|sec|secs|second|seconds|m|min|mins|minute|minutes|h|hr|hour|hours|d|day|days)? *)+)$
+                          x-kubernetes-int-or-string: true
+                          anyOf:
+                            - type: integer
+                            - type: string
+                    stateGrowing:
+                      description: State grows steadily, and nothing clears it.
+                      type: object
+                      properties:
+                        enabled:
+                          default: true
+                          description: Whether it can fire.
+                          type: boolean
+                        threshold:
+                          description: The steady growth within the window of states that have no TTL or timer. By default 1MiB.
+                          title: size
+                          pattern: (?i)^ *[0-9]+(\.[0-9]+)? *(b|bytes|k|kb|ki|kib|kibibytes|m|mb|mi|mib|mebibytes|g|gb|gi|gib|gibibytes|t|tb|ti|tib|tebibytes)? *$
+                          x-kubernetes-int-or-string: true
+                          anyOf:
+                            - type: integer
+                            - type: string
+                        window:
+                          description: How far it looks back. By default 1h.
+                          title: duration
+                          pattern: (?i)^ *(p[0-9dthms.]+ *|([0-9]+(\.[0-9]+)? *(ns|nano|nanos|nanosecond|nanoseconds|µs|us|micro|micros|microsecond|microseconds|ms|milli|millis|millisecond|milliseconds|s|sec|secs|second|seconds|m|min|mins|minute|minutes|h|hr|hour|hours|d|day|days)? *)+)$
+                          x-kubernetes-int-or-string: true
+                          anyOf:
+                            - type: integer
+                            - type: string
+                    checkpointSizeSurge:
+                      description: The size of checkpoints has surged.
+                      type: object
+                      properties:
+                        enabled:
+                          default: true
+                          description: Whether it can fire.
+                          type: boolean
+                        threshold:
+                          description: The size of the last checkpoint over the largest until a window ago. By default 2.
+                          type: number
+                          minimum: 1.1
+                        window:
+                          description: How far it looks back. By default 1h.
+                          title: duration
+                          pattern: (?i)^ *(p[0-9dthms.]+ *|([0-9]+(\.[0-9]+)? *(ns|nano|nanos|nanosecond|nanoseconds|µs|us|micro|micros|microsecond|microseconds|ms|milli|millis|millisecond|milliseconds|s|sec|secs|second|seconds|m|min|mins|minute|minutes|h|hr|hour|hours|d|day|days)? *)+)$
+                          x-kubernetes-int-or-string: true
+                          anyOf:
+                            - type: integer
+                            - type: string
+                metrics:
+                  description: What /metrics has. Editing it restarts nothing.
+                  type: object
+                  properties:
+                    flinkNames:
+                      default: false
+                      description: Also exports the checkpoint and restart metrics under Flink's names.
+                      type: boolean
                 deletion:
                   description: What deleting the StreamJob does.
                   type: object
@@ -621,6 +801,50 @@ spec:
                   description: A savepoint to start from, in place of any state that the job has. Each value acts once.
                   type: string
                   minLength: 1
+                repairs:
+                  description: What weir skip and weir restore ask for. A new id launches the job again, and acts once.
+                  maxItems: 20
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - id
+                    x-kubernetes-validations:
+                      - rule: "[has(self.skip), has(self.restore), has(self.skipLostOffsets)].exists_one(given, given)"
+                        message: needs exactly one of skip, restore, skipLostOffsets
+                    properties:
+                      id:
+                        type: string
+                        minLength: 1
+                        maxLength: 64
+                        description: A new value makes a new request.
+                      skip:
+                        description: A record to pass over, once.
+                        type: object
+                        required:
+                          - source
+                          - position
+                        properties:
+                          source:
+                            type: string
+                            minLength: 1
+                            maxLength: 2048
+                            description: The source's uid.
+                          position:
+                            type: string
+                            minLength: 1
+                            maxLength: 2048
+                            description: The record's position, as the job's error gives it.
+                      restore:
+                        description: The path of a savepoint or a retained checkpoint to go back to.
+                        type: string
+                        minLength: 1
+                        maxLength: 2048
+                      skipLostOffsets:
+                        description: At the next start, each Kafka partition whose offset is gone carries on from its earliest.
+                        type: boolean
+                        enum:
+                          - true
                 suspend:
                   default: false
                   description: Stops the job with a savepoint and removes its pods.
@@ -698,7 +922,7 @@ spec:
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys:
                     - type
-                  description: Ready, UpgradeBlocked, and for Argo CD and Flux also Reconciling and Stalled.
+                  description: Ready, UpgradeBlocked, CheckpointsHealthy, StateBounded, and for Argo CD and Flux also Reconciling and Stalled.
                   items:
                     type: object
                     required:
@@ -748,6 +972,24 @@ spec:
                       title: time
                     occurrences:
                       type: integer
+                alerts:
+                  description: The alerts that fire.
+                  type: array
+                  items:
+                    type: object
+                    required:
+                      - name
+                      - message
+                      - since
+                    properties:
+                      name:
+                        type: string
+                      message:
+                        type: string
+                      since:
+                        type: string
+                        format: date-time
+                        title: time
                 nextAttempt:
                   description: When the restart strategy tries again.
                   type: string
@@ -818,6 +1060,42 @@ spec:
                       type: integer
                     downloadedBytes:
                       type: integer
+                repair:
+                  description: The record that the job fails on, the repairs that it has accepted, and its retained checkpoints.
+                  type: object
+                  required:
+                    - accepted
+                    - retained
+                  properties:
+                    failingRecord:
+                      type: object
+                      required:
+                        - source
+                        - position
+                      properties:
+                        source:
+                          type: string
+                        position:
+                          type: string
+                    accepted:
+                      type: array
+                      items:
+                        type: string
+                    retained:
+                      type: array
+                      items:
+                        type: object
+                        required:
+                          - id
+                          - time
+                          - path
+                        properties:
+                          id:
+                            type: integer
+                          time:
+                            type: string
+                          path:
+                            type: string
                 lastUpgrade:
                   description: The latest upgrade. It has Succeeded once the new version has completed a checkpoint.
                   type: object

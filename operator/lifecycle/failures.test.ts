@@ -179,6 +179,8 @@ test('failure 20: reordered keys, a default spelled out and edits of policy rest
     upgrade: { mode: 'stateless', probation: '1h' },
     savepoints: { cron: '0 3 * * *' },
     autoscale: { max: 4 },
+    alerts: { checkpointSlow: { threshold: '1min' }, stateGrowing: { enabled: false } },
+    metrics: { flinkNames: true },
     deletion: { state: 'delete' },
   });
   await platform.run();

@@ -1,3 +1,5 @@
+import type { Monitoring } from '../../api/alerts.ts';
+import type { JobDiagnostics } from '../../api/diagnostics.ts';
 import {
   type FollowRequest,
   JOB_PATHS,
@@ -20,8 +22,14 @@ export class JobClient {
     this.#token = token;
   }
 
-  async report(): Promise<JobReport> {
-    return JSON.parse(await this.#call('GET', JOB_PATHS.report));
+  /** The job goes by the `monitoring` that it was last given. */
+  async report(monitoring?: Monitoring): Promise<JobReport> {
+    const query = monitoring ? `?${new URLSearchParams({ monitoring: JSON.stringify(monitoring) })}` : '';
+    return JSON.parse(await this.#call('GET', JOB_PATHS.report + query));
+  }
+
+  async diagnostics(): Promise<JobDiagnostics> {
+    return JSON.parse(await this.#call('GET', JOB_PATHS.diagnostics));
   }
 
   metrics(): Promise<string> {

@@ -1,6 +1,7 @@
 /** What the lifecycle's decisions take and give. */
 import type { JobReport, RetentionRequest, SavepointRequest } from '../../api/job-control.ts';
 import type { Policy } from '../../api/policy-spec.ts';
+import type { CheckpointSettings } from '../../api/revision.ts';
 import type { Status } from '../../api/status.ts';
 
 export interface Trouble {
@@ -22,6 +23,7 @@ export interface Version extends Policy {
   /** A digest of all that a launch depends on. */
   request: string;
   parallelism: number;
+  checkpoint?: CheckpointSettings;
   storageUrl: string;
   /** The root of the job's own objects there. */
   jobUrl: string;

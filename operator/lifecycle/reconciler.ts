@@ -29,7 +29,7 @@ function currentMoment(): Moment {
 
 function targetOf({ release, invalid, ...wish }: Desired): Target {
   if (!release) return { ...wish, invalid };
-  const { id: revision, storage, parallelism, fromSavepoint } = release.revision;
+  const { id: revision, storage, parallelism, fromSavepoint, checkpoint } = release.revision;
   const request = requestOf(release);
   return {
     ...wish,
@@ -41,14 +41,19 @@ function targetOf({ release, invalid, ...wish }: Desired): Target {
       storageUrl: storage.url,
       jobUrl: jobStorage(release.revision).url,
       parallelism,
+      checkpoint,
       fromSavepoint,
     },
   };
 }
 
-async function withReport({ client, ...deployment }: PlacedDeployment): Promise<ObservedDeployment> {
+async function withReport(
+  { client, ...deployment }: PlacedDeployment,
+  { release }: Desired,
+): Promise<ObservedDeployment> {
+  const monitoring = release && { alerts: release.policy.alerts, metrics: release.policy.metrics };
   // Silence is an observation like any other: the pod is starting, or gone.
-  const report = await client?.report().catch(() => undefined);
+  const report = await client?.report(monitoring).catch(() => undefined);
   // An address can pass to another pod.
   return { ...deployment, report: report?.deployment === deployment.id ? report : undefined };
 }
@@ -67,7 +72,8 @@ export class Reconciler {
   /** Throws, having taken no action, if it cannot observe the job or save its status. */
   async pass(): Promise<PassResult> {
     const snapshot = await this.#platform.observe();
-    const deployments = this.#withLaunchFailures(await Promise.all(snapshot.deployments.map(withReport)));
+    const reports = snapshot.deployments.map((placed) => withReport(placed, snapshot.desired));
+    const deployments = this.#withLaunchFailures(await Promise.all(reports));
     const observed = { deployments, spareVolumes: snapshot.spareVolumes };
     const decision = decide(targetOf(snapshot.desired), snapshot.status, observed, this.#moment());
 

@@ -1,5 +1,6 @@
 /** Derives the phase, the problem and the conditions, which no decision depends on. */
 import { type AttemptRecord, type Condition, conditionOf, type Phase, type Status } from '../../api/status.ts';
+import { alertVerdict, recordAlerts } from './alerts.ts';
 import type { Draft } from './draft.ts';
 import type { ObservedDeployment, Trouble } from './model.ts';
 import { hasGivenUp } from './phases.ts';
@@ -127,4 +128,7 @@ export function summarise(draft: Draft): void {
   const isReconciling = !!unready && !isStalled && phase !== 'Suspended';
   setCondition(status, { ...ready, type: 'Stalled', status: isStalled ? 'True' : 'False', lastTransitionTime });
   setCondition(status, { ...ready, type: 'Reconciling', status: isReconciling ? 'True' : 'False', lastTransitionTime });
+  recordAlerts(draft);
+  setCondition(status, { ...alertVerdict(status, 'CheckpointsHealthy'), lastTransitionTime });
+  setCondition(status, { ...alertVerdict(status, 'StateBounded'), lastTransitionTime });
 }

@@ -1,5 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import type { TimelineEntry } from '../../api/diagnostics.ts';
 import type { CheckpointReport, SavepointProgress, SavepointReport } from '../../api/job-control.ts';
+import type { Repair } from '../../api/repair.ts';
 import type { RestartHistory } from '../coordinator/restart-strategy.ts';
 import type { EpochShape, Json } from '../sdk/connector.ts';
 import { type ObjectStore, StorageError } from '../storage/object-store.ts';
@@ -28,12 +30,14 @@ export interface JobRecord {
   deployments: string[];
   /** Which code the last one began with. */
   code?: string;
+  /** What the last one runs. */
+  launch?: { revision: string; parallelism: number };
   /** How many have done so in all. */
   takeOvers: number;
   /** A digest of each value of `fromSavepoint` that has had its effect. */
   rewinds: string[];
   status: 'running' | 'stopped' | 'finished' | 'failed';
-  /** Why it failed. */
+  /** Why it failed, or is restarting. */
   cause?: string;
   /** The retained checkpoints, oldest first. */
   checkpoints: CheckpointEntry[];
@@ -47,8 +51,11 @@ export interface JobRecord {
   savepoint?: SavepointReport & { key: string };
   /** The latest requests for portable savepoints, oldest first. */
   exports: ExportEntry[];
+  /** The ids of the latest repairs, and those whose effect no checkpoint has yet. */
+  repairs?: { accepted: string[]; pending: Repair[] };
   restarts: number;
   restartHistory?: RestartHistory;
+  timeline?: TimelineEntry[];
 }
 
 export type LedgerEvent = 'epoch' | 'checkpoint' | 'commit' | 'replacement' | 'pin' | 'restart' | 'end';

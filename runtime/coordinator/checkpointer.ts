@@ -6,6 +6,7 @@ import type { StateCatalog } from '../state/descriptors.ts';
 import { StorageError } from '../storage/object-store.ts';
 import type { CheckpointAnswer } from '../worker/protocol.ts';
 import type { EpochRecords } from './epoch-records.ts';
+import { settling } from './repair-records.ts';
 import type { EpochSurroundings } from './surroundings.ts';
 
 interface Collected {
@@ -35,12 +36,13 @@ export class Checkpointer {
   /** Undefined when it failed, and the job tolerates that. After a `last` one the workers process nothing more. */
   async take(last: boolean): Promise<CheckpointEntry | undefined> {
     const { records } = this;
-    const { revision, pool } = this.surroundings;
+    const { revision, pool, status, store, log } = this.surroundings;
     const { timeoutMs } = revision.checkpoint;
     const id = ++this.lastId;
     const key = PATHS.checkpoint(records.job.epoch, id);
     const began = performance.now();
     const clean = records.planCleaning();
+    status.checkpoints.begin(id, last);
     // Barriers carry no number, so a late checkpoint is waited for, and counts as a failure each time its time is up.
     const overdue = setInterval(
       () => this.countFailure(`checkpoint ${id} has not completed within ${timeoutMs} ms`, last),
@@ -49,6 +51,7 @@ export class Checkpointer {
     try {
       const collected = await this.collect(id, key, last);
       if (typeof collected === 'string') {
+        status.checkpoints.fail(collected);
         this.countFailure(`checkpoint ${id} failed: ${collected}`, last);
         pool.signal.throwIfAborted();
         return undefined;
@@ -62,13 +65,19 @@ export class Checkpointer {
         uploadedBytes: answers.reduce((sum, answer) => sum + answer.uploadedBytes, 0),
         fullBytes: totalSize(stateFilesOf(checkpoint.parts)),
       };
-      await this.complete(entry, checkpoint);
+      await this.complete(entry, collected);
+      const { uploadedBytes, fullBytes } = entry;
+      status.checkpoints.complete({ uploadedBytes, fullBytes, path: `${store.url}/${key}` });
       clean(
         key,
         checkpoint,
         answers.flatMap((answer) => answer.held),
       );
       return entry;
+    } catch (error) {
+      if (error instanceof StorageError) status.noteFailedCheckpoint();
+      status.checkpoints.fail(log.failure(error, '').message);
+      throw error;
     } finally {
       clearInterval(overdue);
     }
@@ -80,8 +89,10 @@ export class Checkpointer {
     const holdBase = (): boolean => performance.now() < status.followedUntil;
     // An early worker's barrier would hold its records back, and have it keep all that the others send, until their turn.
     if (!last) await pool.all(({ api }) => api.prepare(holdBase()));
+    status.checkpoints.prepared();
     const replies = await pool.all(({ api }) => api.checkpoint(last, holdBase()));
     const answers = replies.filter((reply) => 'part' in reply);
+    status.checkpoints.answered(answers);
     const refusal = replies.find((reply) => 'declined' in reply);
     if (refusal) return refusal.declined;
     const checkpoint: Checkpoint = {
@@ -102,15 +113,18 @@ export class Checkpointer {
     return { checkpoint, answers };
   }
 
-  private async complete(entry: CheckpointEntry, checkpoint: Checkpoint): Promise<void> {
+  private async complete(entry: CheckpointEntry, { checkpoint, answers }: Collected): Promise<void> {
     const { records } = this;
     const { revision, pool, status } = this.surroundings;
     const uncommitted = checkpoint.transactions.length > 0 ? {} : undefined;
+    const repaired = answers.flatMap((answer) => answer.repaired);
     await records.write('checkpoint', {
+      ...settling(repaired, records.job),
       checkpoints: [...records.job.checkpoints, entry].slice(-revision.checkpoint.retained),
       hasCheckpointed: true,
       uncommitted,
     });
+    status.checkpoints.recorded();
     await pool.all(({ api }) => api.commit());
     if (uncommitted) await records.write('commit', { uncommitted: undefined });
 
@@ -123,7 +137,7 @@ export class Checkpointer {
   private countFailure(message: string, last: boolean): void {
     const { revision, pool, status } = this.surroundings;
     const failure = { reason: 'CheckpointFailed', message };
-    status.failedCheckpoints++;
+    status.noteFailedCheckpoint();
     if (last || ++this.consecutiveFailures > revision.checkpoint.tolerableFailures) pool.fail(failure);
     else status.noteToleratedProblem(failure);
   }

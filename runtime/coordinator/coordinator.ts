@@ -147,7 +147,7 @@ export class Coordinator {
     status.nextAttempt = undefined;
   }
 
-  private get surroundings(): EpochSurroundings {
+  get surroundings(): EpochSurroundings {
     const { revision, store, ledger, pool, status, savepoints, log, clock } = this;
     return { revision, store, ledger, pool, status, savepoints, log, clock, stopRequest: () => this.stopRequest };
   }
@@ -247,7 +247,7 @@ export class Coordinator {
     status.phase = 'Restarting';
     const { canRestart, history } = tenure.countFailure();
     if (!canRestart) return (await this.tryToRecord('end', { status: 'failed', cause: failure.message })) ?? 'Failed';
-    const ending = await this.tryToRecord('restart', {});
+    const ending = await this.tryToRecord('restart', { cause: failure.message });
     if (ending) return ending;
     status.nextAttempt = new Date(history.restartAt).toISOString();
     return this.pause(history.restartAt);

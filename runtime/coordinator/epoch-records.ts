@@ -3,6 +3,7 @@ import type { SavepointRequest } from '../../api/job-control.ts';
 import { Cleaner } from '../checkpoint/cleaner.ts';
 import type { JobRecord, LedgerEvent } from '../checkpoint/ledger.ts';
 import type { Checkpoint } from '../checkpoint/manifest.ts';
+import { withStory } from '../observe/timeline.ts';
 import type { EpochSurroundings } from './surroundings.ts';
 
 /** An epoch's writes to the ledger, and the clean-up that each record that it has won allows. */
@@ -35,7 +36,8 @@ export class EpochRecords {
 
   /** It needs no workers. Gives the promise of the last clean-up. */
   async writeEnd(change: Partial<JobRecord>): Promise<{ cleaned: Promise<void> }> {
-    await this.append('end', { ...change, unsettled: [] });
+    const { timeline } = withStory('end', this.job, { ...this.job, ...change });
+    await this.append('end', { ...change, timeline, unsettled: [] });
     const { job, cleaner } = this;
     this.inBackground(async () => {
       await cleaner.sweep(true);

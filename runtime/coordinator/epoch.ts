@@ -8,6 +8,7 @@ import type { EpochSurroundings } from './surroundings.ts';
 
 /** How long the end of a job waits for its steps to close, and then for the last clean-up. */
 const CLOSE_TIMEOUT_MS = 10_000;
+const LEAST_TRACE_MS = 30_000;
 
 /** One run of the job between restarts: it restores the workers, then has checkpoints taken until the job ends or fails. */
 export class Epoch {
@@ -41,6 +42,7 @@ export class Epoch {
     await this.restore();
     await pool.all(({ api }) => api.run());
     status.phase = 'Running';
+    status.runningSince = Date.now();
     status.processingSince ??= new Date().toISOString();
     while (!pool.allEnded && !stopRequest()) {
       const began = performance.now();
@@ -65,8 +67,8 @@ export class Epoch {
 
   private async restore(): Promise<void> {
     const { records } = this;
-    const { pool, status } = this.surroundings;
-    const { checkpoint, savepoint } = this.start;
+    const { pool, status, revision } = this.surroundings;
+    const { checkpoint, savepoint, followsFailure } = this.start;
     const { jobId, keyGroups, unsettled } = records.job;
     const shape = unsettled.at(-1)!;
     const began = performance.now();
@@ -79,11 +81,15 @@ export class Epoch {
     };
     const addresses = pool.members.map((member) => member!.hello!.address);
     const abandoned = unsettled.slice(0, -1);
-    const start = { ...shape, ...this.change, jobId, keyGroups, addresses, checkpoint, abandoned };
+    // The failure came within about one interval of the checkpoint, and the replay is slower than the first run.
+    const traceMs = followsFailure ? Math.max(3 * revision.checkpoint.intervalMs, LEAST_TRACE_MS) : 0;
+    const repairs = { pending: records.job.repairs?.pending ?? [], traceMs };
+    const start = { ...shape, ...this.change, jobId, keyGroups, addresses, checkpoint, abandoned, repairs };
     const amounts = await pool.all(({ api }) => api.restore(start));
     if (records.job.uncommitted || abandoned.length > 0)
       await records.write('commit', { uncommitted: undefined, unsettled: [shape] });
     if (checkpoint === undefined || (checkpoint.parts.length === 0 && !savepoint)) return;
+    status.restores++;
     status.lastRestore = {
       checkpointId: checkpoint.id,
       savepoint,

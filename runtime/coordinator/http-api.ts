@@ -12,6 +12,7 @@ import {
   type StopRequest,
 } from '../../api/job-control.ts';
 import { jobStorage } from '../../api/revision.ts';
+import { Observer } from '../observe/observer.ts';
 import { Retention } from '../savepoint/retention.ts';
 import { openStore } from '../storage/open-store.ts';
 import { closeWhenSilent, LINK_PATH } from '../supervisor/link.ts';
@@ -36,6 +37,7 @@ export async function serveCoordinator(server: Server, pod: PodEnvironment): Pro
     new Reporter('coordinator', secrets),
   );
 
+  const observer = new Observer(coordinator, assignment.deployment);
   const retention = new Retention(store, new Reporter('coordinator', secrets));
   const app = express().disable('x-powered-by').set('env', 'production');
   app.get(JOB_PATHS.health, (_request, response) => void response.end());
@@ -44,15 +46,21 @@ export async function serveCoordinator(server: Server, pod: PodEnvironment): Pro
     response.status(isReady(coordinator.status.phase, performance.now() - askedAt) ? 200 : 503).end();
   });
   app.get(JOB_PATHS.metrics, async (_request, response) => {
-    const registry = (await import('./metrics.ts')).collectMetrics(coordinator);
+    const registry = (await import('./metrics.ts')).collectMetrics(coordinator, observer);
     response.type(registry.contentType).send(await registry.metrics());
   });
   app.use((request, response, next) =>
     bearsToken(request, token) ? next() : void response.status(401).json({ errors: ["this needs the job's token"] }),
   );
-  app.get(JOB_PATHS.report, (_request, response) => {
+  app.get(JOB_PATHS.diagnostics, (_request, response) => void response.json(observer.diagnostics()));
+  app.get(JOB_PATHS.report, ({ query }, response) => {
+    if (typeof query.monitoring === 'string') observer.monitoring = { ...JSON.parse(query.monitoring) };
     askedAt = performance.now();
-    response.json({ ...coordinator.report(), retention: retention.report } satisfies JobReport);
+    response.json({
+      ...coordinator.report(),
+      retention: retention.report,
+      alerts: observer.alerts(),
+    } satisfies JobReport);
   });
   app.post(JOB_PATHS.activate, (_request, response) => {
     coordinator.activate();

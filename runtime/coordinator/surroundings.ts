@@ -1,9 +1,9 @@
 import type { StopRequest } from '../../api/job-control.ts';
 import type { PodAssignment, Revision } from '../../api/revision.ts';
 import type { Ledger } from '../checkpoint/ledger.ts';
-import type { Logger } from '../sdk/connector.ts';
 import type { Clock } from '../state/state-host.ts';
 import type { ObjectStore } from '../storage/object-store.ts';
+import type { Reporter } from '../supervisor/reporting.ts';
 import type { Consent } from './compatibility.ts';
 import type { JobStatus } from './job-status.ts';
 import type { SavepointRequests } from './savepoint-requests.ts';
@@ -28,7 +28,7 @@ export interface EpochSurroundings {
   pool: WorkerPool;
   status: JobStatus;
   savepoints: SavepointRequests;
-  log: Logger;
+  log: Reporter;
   clock: Clock;
   stopRequest(): StopRequest | undefined;
 }

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { DeploymentPhase } from '../../api/job-control.ts';
 import type { Revision } from '../../api/revision.ts';
 import { type JobRecord, type Ledger, LostRaceError } from '../checkpoint/ledger.ts';
+import { withStory } from '../observe/timeline.ts';
 import { afterFailure, type RestartDecision, type RestartHistory } from './restart-strategy.ts';
 
 const DEPLOYMENTS_REMEMBERED = 100;
@@ -72,6 +73,7 @@ export class Tenure {
         epoch,
         deployments: deployments.slice(-DEPLOYMENTS_REMEMBERED),
         takeOvers: (job?.takeOvers ?? 0) + (isNamed ? 0 : 1),
+        launch: { revision: revision.id, parallelism: revision.parallelism },
         status: 'running',
         cause: undefined,
         hasCheckpointed: isNamed && job!.hasCheckpointed,
@@ -100,7 +102,8 @@ export class Tenure {
   }
 
   private async append(event: 'epoch' | 'restart' | 'end', job: JobRecord): Promise<void> {
-    await this.ledger.append(event, { ...job, restarts: this.restarts, restartHistory: this.history });
+    const told = withStory(event, this.ledger.job, job);
+    await this.ledger.append(event, { ...told, restarts: this.restarts, restartHistory: this.history });
     this.hasWritten = true;
   }
 }

@@ -166,11 +166,15 @@ export class Dataflow implements TransportListener {
     while (worked && now < start + SLICE_MS) {
       worked = false;
       for (const task of tasks) {
+        const began = now;
+        task.backPressure.set(task.blocked, now);
         worked = task.run(now + SLICE_MS) || worked;
         worked = task.releaseBatches(now, isOutOfWork) || worked;
         task.flush();
         if (this.cutting?.overtake) this.finishCut();
         now = performance.now();
+        task.busyMs += now - began;
+        task.backPressure.set(task.blocked, now);
       }
       if (worked) this.workedAt = now;
     }

@@ -1,3 +1,5 @@
+import type { RecordPosition } from '../../api/repair.ts';
+import { KeySampler } from '../observe/key-sampler.ts';
 import type { KeyedState } from '../state/keyed-state.ts';
 import type { Clock } from '../state/state-host.ts';
 import type { StateTable } from '../state/state-table.ts';
@@ -6,6 +8,7 @@ import { type Batch, isRecord, type Signal } from './batch.ts';
 import type { InputChannel } from './input-channel.ts';
 import { applySignal, combinedWatermark, isActive } from './input-progress.ts';
 import type { Operator } from './operator.ts';
+import { inHand } from './origins.ts';
 import { describeKey, StepError } from './step-error.ts';
 import { Task } from './task.ts';
 
@@ -30,11 +33,14 @@ export class GateTask extends Task {
   /** Whether input behind a barrier is processed before the snapshot, which gives up exactly-once. */
   atLeastOnce = false;
   recordsIn = 0;
+  readonly keySampler = new KeySampler();
   readonly name: string;
   private readonly keyed: KeyedState;
   private readonly clock: Clock;
   private table!: StateTable;
   private prefetching = false;
+  /** Of the record that is being handled. */
+  private origin: RecordPosition | undefined;
   private turn = 0;
   private lastFinite = Number.NEGATIVE_INFINITY;
   private readonly loadedPorts = new Set<number>();
@@ -88,8 +94,10 @@ export class GateTask extends Task {
       return action();
     } catch (error) {
       const key = scope.key === undefined ? '' : `, key ${describeKey(scope.key)}`;
-      throw new StepError(`step "${this.name}"${key}`, error);
+      const failure = new StepError(`step "${this.name}"${key}`, error);
+      throw this.origin === undefined ? failure : StepError.handling(this.origin, failure);
     } finally {
+      inHand.origin = undefined;
       scope.key = undefined;
     }
   }
@@ -132,11 +140,12 @@ export class GateTask extends Task {
   private consume(channel: InputChannel, batch: Batch, deadline: number): boolean {
     const { head, table } = this;
     const { scope } = this.keyed;
-    const { kinds, values, times, keys } = batch;
+    const { kinds, values, times, keys, origins } = batch;
     const { port } = channel.edge;
     const start = channel.position;
     const end = head.ready?.(batch, start) ?? batch.length;
     const { reads, misses } = table;
+    const { recordsIn } = this;
     if (start === 0 && this.prefetching) this.keyed.prefetch(table, keys);
     let at = start;
     while (at < end) {
@@ -147,7 +156,9 @@ export class GateTask extends Task {
         if (key === undefined) scope.key = undefined;
         else scope.set(key);
         this.recordsIn++;
+        if (origins !== undefined) this.trace(origins.get(index));
         head.push(values[index], times[index]!, kind, port, key);
+        if (origins !== undefined) this.trace(undefined);
       } else {
         this.take(channel, kind, times[index]!);
         if (this.isBehind && !this.fireEventTimers(deadline)) break;
@@ -156,8 +167,16 @@ export class GateTask extends Task {
     }
     if (start === 0) this.prefetching = table.misses - misses > (table.reads - reads) * PREFETCH_MISS_RATE;
     channel.position = at;
+    channel.records += this.recordsIn - recordsIn;
+    this.keySampler.offer(keys, start, at);
     if (at === batch.length) channel.finishHead();
     return at > start;
+  }
+
+  /** What a step that holds records back emits may stem from any of them. */
+  private trace(origin: RecordPosition | undefined): void {
+    this.origin = origin;
+    inHand.origin = this.head.release === undefined ? origin : undefined;
   }
 
   /** Event time never goes back, even when an input that was idle returns with an older watermark. */

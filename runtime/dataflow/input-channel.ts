@@ -16,6 +16,8 @@ export class InputChannel implements InputProgress {
   atBarrier = false;
   /** The next item of `head()`. */
   position = 0;
+  /** How many records have been taken from it. */
+  records = 0;
   private queue: Delivery[] = [];
   private readonly keyOf: ((record: unknown) => Key) | undefined;
   private readonly acknowledge: () => void;

@@ -2,6 +2,7 @@ import type { RowKind, SinkWriter } from '../sdk/connector.ts';
 import type { SinkNode } from './graph.ts';
 import type { Output } from './operator.ts';
 import { StepError } from './step-error.ts';
+import { Stopwatch } from './stopwatch.ts';
 import type { Exit } from './task.ts';
 
 /** Hands a task's records to a sink's writer, and holds the task back while the writer is busy. */
@@ -10,6 +11,8 @@ export class SinkExit implements Output, Exit {
   writer!: SinkWriter<unknown>;
   blocked = false;
   recordsIn = 0;
+  /** The time that the writer has been busy. */
+  readonly waiting = new Stopwatch();
   private flushedUpTo = 0;
   private readonly host: { wake(): void; fail(error: unknown): void };
 
@@ -20,7 +23,11 @@ export class SinkExit implements Output, Exit {
 
   push(value: unknown, timestamp: number, kind: RowKind): void {
     this.recordsIn++;
-    this.writer.write(value, timestamp, kind);
+    try {
+      this.writer.write(value, timestamp, kind);
+    } catch (error) {
+      throw new StepError(`sink "${this.node.name}"`, error);
+    }
   }
 
   watermark(time: number): void {
@@ -33,9 +40,11 @@ export class SinkExit implements Output, Exit {
     const busy = this.writer.flush?.();
     if (busy === undefined) return;
     this.blocked = true;
+    this.waiting.set(true, performance.now());
     busy.then(
       () => {
         this.blocked = false;
+        this.waiting.set(false, performance.now());
         this.host.wake();
       },
       (error: unknown) => this.host.fail(new StepError(`sink "${this.node.name}"`, error)),

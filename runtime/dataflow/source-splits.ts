@@ -74,6 +74,13 @@ export class SourceSplits {
       .reduce((least, split) => Math.min(least, split.watermark), Number.POSITIVE_INFINITY);
   }
 
+  /** The unfinished split with the least watermark. */
+  furthestBehind(): string | undefined {
+    let least: [string, Split] | undefined;
+    for (const entry of this.unfinished) if (!least || entry[1].watermark < least[1].watermark) least = entry;
+    return least?.[0];
+  }
+
   /** Of the splits that know theirs. */
   backlogs(): number[] {
     return [...this.unfinished.values()].flatMap(({ backlog }) => backlog ?? []);

@@ -1,5 +1,6 @@
 import type { Signal } from './batch.ts';
 import type { Operator } from './operator.ts';
+import { Stopwatch } from './stopwatch.ts';
 
 /** Where a task's records leave it: an edge to another task, or a sink. */
 export interface Exit {
@@ -25,6 +26,9 @@ export abstract class Task {
   /** Whether the current checkpoint's barrier has gone out. If so, the task waits for `resume`. */
   passedBarrier = false;
   ended = false;
+  /** The time that it has run, and the time that an exit has held it back. */
+  busyMs = 0;
+  readonly backPressure = new Stopwatch();
   /** As the steps behind the task's first see it. */
   readonly downstream = { watermark: Number.NEGATIVE_INFINITY };
   /** Upstream ones first. */
@@ -44,6 +48,10 @@ export abstract class Task {
   get blocked(): boolean {
     for (const exit of this.exits) if (exit.blocked) return true;
     return false;
+  }
+
+  get isIdle(): boolean {
+    return this.idle;
   }
 
   get isBatching(): boolean {

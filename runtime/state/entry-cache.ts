@@ -12,6 +12,7 @@ import {
   UNLOGGED,
   UNLOGGED_EVEN,
 } from './entry-flags.ts';
+import { stateIdAt } from './entry-key.ts';
 import {
   EntryPages,
   FIRST_OFFSET,
@@ -26,6 +27,7 @@ import {
 } from './entry-pages.ts';
 import type { RocksStore } from './rocks-store.ts';
 import { DELETED, type EntryVisitor, type SegmentWriter } from './segment.ts';
+import { StateTally } from './state-tally.ts';
 
 /** Work that is done a page at a time, so that its caller can let records through in between. */
 export type Gradual = Generator<void, void, void>;
@@ -42,6 +44,8 @@ export class EntryCache {
   /** The marks of changes since the last barrier and of those before it. */
   current = UNLOGGED_EVEN;
   sealing = UNLOGGED ^ UNLOGGED_EVEN;
+  /** The entries that are present, by state. */
+  readonly tally = new StateTally();
   presentEntries = 0;
   dirtyEntries = 0;
   private presentBytes = 0;
@@ -68,16 +72,23 @@ export class EntryCache {
     const { pages } = this;
     let address = pages.addressAt(slot);
     let room = valueLength;
+    let entries = flags & ABSENT ? 0 : 1;
+    let bytes = entries * (length + valueLength);
     if (address !== NOWHERE) {
       const page = pages.pageOf(address);
       const offset = offsetOf(address);
       const old = page.flags(offset);
       const size = page.field(offset, SIZE);
       this.count(old, size, -1);
+      if ((old & ABSENT) === 0) {
+        entries--;
+        bytes -= length + page.field(offset, VALUE_LENGTH);
+      }
       if (KEY + length + valueLength <= size && (old & LINKED || flags & ABSENT)) {
         page.setFlags(offset, (flags & ~LINKED) | (old & LINKED));
         page.setField(offset, VALUE_LENGTH, valueLength);
         this.count(flags, size, 1);
+        if (bytes !== 0) this.tally.add(stateIdAt(page, offset + KEY), entries, bytes);
         return address;
       }
       page.setFlags(offset, DEAD);
@@ -90,6 +101,7 @@ export class EntryCache {
     page.setFlags(offset, flags & ~LINKED);
     page.setField(offset, VALUE_LENGTH, valueLength);
     this.count(flags, page.field(offset, SIZE), 1);
+    this.tally.add(stateIdAt(page, offset + KEY), entries, bytes);
     if ((flags & ABSENT) === 0) this.chains.link(address);
     return address;
   }
@@ -193,7 +205,14 @@ export class EntryCache {
           pages.unindex(slot);
           if (flags & UNLOGGED) this.logEntry(page, offset);
           if (flags & DIRTY) dirty.push(offset);
-          if ((flags & ABSENT) === 0) this.complete = false;
+          if ((flags & ABSENT) === 0) {
+            this.complete = false;
+            this.tally.add(
+              stateIdAt(page, offset + KEY),
+              -1,
+              -page.keyLength(offset) - page.field(offset, VALUE_LENGTH),
+            );
+          }
           this.count(flags & ~DIRTY, page.field(offset, SIZE), -1);
         }
       }

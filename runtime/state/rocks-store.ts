@@ -7,6 +7,16 @@ export interface RocksOptions extends RocksDbSettings {
   memtableBytes: number;
 }
 
+const FIGURES = {
+  sst_files_bytes: 'total-sst-files-size',
+  memtable_bytes: 'size-all-mem-tables',
+  block_cache_bytes: 'block-cache-usage',
+  pending_compaction_bytes: 'estimate-pending-compaction-bytes',
+  running_compactions: 'num-running-compactions',
+  estimated_keys: 'estimate-num-keys',
+  write_stopped: 'is-write-stopped',
+};
+
 export interface StoredEntry {
   key: Buffer;
   value: Buffer;
@@ -60,6 +70,13 @@ export class RocksStore {
 
   get estimatedKeys(): number {
     return this.db.getEstimatedKeyCount();
+  }
+
+  /** RocksDB's own properties, by the names of their metrics. */
+  figures(): Record<string, number> {
+    return Object.fromEntries(
+      Object.entries(FIGURES).map(([name, property]) => [name, this.db.getDBIntProperty(`rocksdb.${property}`) ?? 0]),
+    );
   }
 
   /** Hard-links a consistent copy into a folder that does not exist yet. Writes may go on meanwhile. */

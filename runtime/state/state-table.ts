@@ -21,6 +21,8 @@ export class StateTable {
   writes = 0;
   /** Reads that had to ask RocksDB. */
   misses = 0;
+  /** Entries that have come back from RocksDB into the cache. */
+  reloads = 0;
   private readonly found = new ByteReader();
   private readonly scratch = new ByteWriter();
 
@@ -113,7 +115,9 @@ export class StateTable {
 
   private admit(slot: number, key: ByteSource, length: number, value: Buffer | undefined): number {
     const address = this.cache.place(slot, key, 0, length, value?.length ?? 0, READ_AHEAD | (value ? 0 : KNOWN_ABSENT));
-    if (value) this.cache.pages.pageOf(address).bytes.set(value, offsetOf(address) + KEY + length);
+    if (value === undefined) return address;
+    this.reloads++;
+    this.cache.pages.pageOf(address).bytes.set(value, offsetOf(address) + KEY + length);
     return address;
   }
 

@@ -1,4 +1,5 @@
 import { messageOf } from '../../api/errors.ts';
+import { StepError } from '../dataflow/step-error.ts';
 import type { Logger } from '../sdk/connector.ts';
 import { type Failure, JobFailure } from '../worker/protocol.ts';
 
@@ -37,7 +38,7 @@ export class Reporter implements Logger {
   }
 
   failure(error: unknown, fallbackReason: string): Failure {
-    if (error instanceof JobFailure) return { reason: error.reason, message: error.message };
+    if (error instanceof JobFailure) return { reason: error.reason, message: error.message, record: error.record };
     const causes: Error[] = [];
     for (let cause = error; cause instanceof Error && causes.length < 10; cause = cause.cause) causes.push(cause);
     const known = causes.map(({ name }) => REASONS[name]).findLast(Boolean);
@@ -45,10 +46,13 @@ export class Reporter implements Logger {
       known ?? (fallbackReason === 'WorkerFailed' && causes.some(isOutage) ? 'ServiceUnreachable' : undefined);
     const frame = known === undefined ? userFrame(causes.at(-1)) : undefined;
     const message = this.redact(`${messageOf(error)}${frame ? ` (at ${frame})` : ''}`).slice(0, LONGEST_MESSAGE);
-    return { reason: reason ?? fallbackReason, message };
+    // Only a fault of the job's own is the record's.
+    const record = reason === undefined ? causes.find((cause) => cause instanceof StepError)?.record : undefined;
+    const failure = { reason: reason ?? fallbackReason, message };
+    return record ? { ...failure, record: { ...record, position: this.redact(record.position) } } : failure;
   }
 
-  private redact(text: string): string {
+  redact(text: string): string {
     return this.secrets.reduce((redacted, secret) => redacted.replaceAll(secret, '[redacted]'), text);
   }
 }

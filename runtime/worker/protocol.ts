@@ -1,9 +1,13 @@
 /** The calls between the coordinator and a worker. They travel as JSON, through the worker's supervisor. */
 import { type BirpcReturn, createBirpc } from 'birpc';
+import type { RecordPosition } from '../../api/repair.ts';
 import type { Checkpoint, StoredTransaction, WorkerPart } from '../checkpoint/manifest.ts';
 import type { StepMetric } from '../dataflow/assembly.ts';
+import type { RepairDone, RepairPlan } from '../dataflow/repairs.ts';
 import type { SplitState } from '../dataflow/source-splits.ts';
 import type { PeerAddress } from '../exchange/peers.ts';
+import type { GraphShape } from '../observe/graph-shape.ts';
+import type { WorkerReading } from '../observe/worker-reading.ts';
 import type { EpochShape, Json } from '../sdk/connector.ts';
 import type { CatalogChange, StateDeclaration } from '../state/descriptors.ts';
 
@@ -16,6 +20,7 @@ export interface JobDescription {
   /** The ids of the steps that have queues, and so can take in-flight records. */
   queued: string[];
   states: StateDeclaration[];
+  graph: GraphShape;
 }
 
 export const CODE_CHANGED: Failure = {
@@ -41,6 +46,7 @@ export interface EpochStart extends EpochShape, StatePlan {
   addresses: PeerAddress[];
   /** The earlier epochs whose open transactions are to be discarded. */
   abandoned: EpochShape[];
+  repairs: RepairPlan;
 }
 
 export interface CheckpointAnswer {
@@ -49,8 +55,12 @@ export interface CheckpointAnswer {
   transactions: StoredTransaction[];
   /** The objects that this worker may name in a later checkpoint. */
   held: string[];
+  /** All that this worker had carried out in this epoch by the barrier. */
+  repaired: RepairDone[];
   uploadedBytes: number;
   alignmentMs: number;
+  syncMs: number;
+  sinkFlushMs: number;
 }
 
 /** Counts since the worker began to run. */
@@ -65,6 +75,9 @@ export interface WorkerLoad {
 
 export interface WorkerStats {
   load?: WorkerLoad;
+  reading?: WorkerReading;
+  /** Whether a checkpoint waits for this worker's state to be stored. */
+  isUploading?: boolean;
   metrics: StepMetric[];
   /** Null when no split has a backlog. */
   slowestWatermark: number | null;
@@ -106,6 +119,8 @@ export interface CoordinatorApi {
 export interface Failure {
   reason: string;
   message: string;
+  /** The record that was being handled, if that is known. */
+  record?: RecordPosition;
 }
 
 /** What a supervisor adds to the calls that it relays: the worker is gone, or never started. */
@@ -116,9 +131,11 @@ export interface WorkerLost {
 export class JobFailure extends Error implements Failure {
   override name = 'JobFailure';
   readonly reason: string;
+  readonly record: RecordPosition | undefined;
 
-  constructor({ reason, message }: Failure) {
+  constructor({ reason, message, record }: Failure) {
     super(message);
+    this.record = record;
     this.reason = reason;
   }
 }

@@ -8,7 +8,9 @@ import { ByteReader } from '../codec/bytes.ts';
 import { encodeValue, readValue } from '../codec/value-codec.ts';
 import type { GateTask, Watermarks } from '../dataflow/gate-task.ts';
 import { type InFlight, restoreInFlight } from '../dataflow/in-flight.ts';
+import type { Repairs } from '../dataflow/repairs.ts';
 import { StepError } from '../dataflow/step-error.ts';
+import { StateCensus } from '../observe/state-census.ts';
 import type { Logger } from '../sdk/connector.ts';
 import type { StateDescriptor } from '../state/descriptors.ts';
 import type { Gradual } from '../state/entry-cache.ts';
@@ -21,7 +23,7 @@ import type { MemoryBudget } from './memory-budget.ts';
 import type { EpochStart } from './protocol.ts';
 
 /** The part of a worker's state that is not in its table. */
-interface Extras {
+export interface Extras {
   operatorStates: Map<number, unknown[]>;
   inFlight: InFlight[];
 }
@@ -32,6 +34,7 @@ export interface StateSurroundings {
   budget: MemoryBudget;
   host: StateHost;
   gates: readonly GateTask[];
+  repairs: Repairs;
   files: WorkerFiles;
   log: Logger;
 }
@@ -41,12 +44,16 @@ export class WorkerState {
   readonly table: StateTable;
   readonly snapshots: StateSnapshots;
   readonly sweeper: ExpirySweeper;
+  readonly census: StateCensus;
+  readonly descriptors: readonly StateDescriptor[];
   private readonly binding: StateBinding;
   private readonly surroundings: StateSurroundings;
 
   private constructor(binding: StateBinding, snapshots: StateSnapshots, surroundings: StateSurroundings) {
     this.table = binding.table;
     this.binding = binding;
+    this.descriptors = binding.descriptors;
+    this.census = new StateCensus(binding.table, binding.range);
     this.snapshots = snapshots;
     this.surroundings = surroundings;
     this.sweeper = new ExpirySweeper(binding, surroundings.host.clock, () => snapshots.want('compaction'));
@@ -129,7 +136,7 @@ export class WorkerState {
   }
 
   private async restoreSteps(checkpoint: Checkpoint | undefined): Promise<void> {
-    const { gates, host, revision, workerIndex } = this.surroundings;
+    const { gates, host, revision, workerIndex, repairs } = this.surroundings;
     const { parallelism } = revision;
     const parts = checkpoint?.parts ?? [];
     const extras = await Promise.all(parts.map((part) => this.readExtras(part)));
@@ -147,7 +154,7 @@ export class WorkerState {
         inFlight,
         watermark: all[i]!.current ?? Number.NEGATIVE_INFINITY,
       }));
-      restoreInFlight(gate, formers, { workerIndex, parallelism, keyGroups: this.binding.keyGroups });
+      restoreInFlight(gate, formers, { workerIndex, parallelism, keyGroups: this.binding.keyGroups }, repairs);
     }
   }
 

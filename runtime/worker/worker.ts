@@ -4,9 +4,12 @@ import type { Revision } from '../../api/revision.ts';
 import { WorkerFiles, type WorkerFolders } from '../checkpoint/worker-files.ts';
 import { Dataflow } from '../dataflow/dataflow.ts';
 import type { Graph } from '../dataflow/graph.ts';
+import { Repairs } from '../dataflow/repairs.ts';
 import { StepError } from '../dataflow/step-error.ts';
 import type { Transport, TransportListener } from '../dataflow/transport.ts';
 import type { PeerAddress } from '../exchange/peers.ts';
+import { shapeOf } from '../observe/graph-shape.ts';
+import { readWorker, type WorkerReading } from '../observe/worker-reading.ts';
 import type { ConnectorContext, Json, Logger } from '../sdk/connector.ts';
 import { type Clock, StateHost } from '../state/state-host.ts';
 import { type ObjectStore, StorageError } from '../storage/object-store.ts';
@@ -27,6 +30,7 @@ import { workerLoad, workerMetrics } from './worker-metrics.ts';
 import { WorkerState } from './worker-state.ts';
 
 const SWEEP_INTERVAL_MS = 100;
+const READING_INTERVAL_MS = 900;
 
 /** The way to the other workers of an epoch. */
 export interface Network extends Transport {
@@ -67,18 +71,22 @@ export function callsOf(worker: () => Worker): WorkerApi {
 export class Worker implements WorkerApi {
   readonly dataflow: Dataflow;
   private readonly surroundings: WorkerSurroundings;
+  private readonly graph: Graph;
   private readonly host: StateHost;
   private readonly files: WorkerFiles;
   private readonly loader: TableLoader;
-  private epoch: { start: EpochStart; state: WorkerState; sinks: SinkTransactions } | undefined;
+  private epoch: { start: EpochStart; state: WorkerState; sinks: SinkTransactions; repairs: Repairs } | undefined;
   private running = false;
   private lastAnswer: CheckpointAnswer | undefined;
   private reportedUploads = 0;
+  private isUploading = false;
+  private reading: WorkerReading | undefined;
   private sweeping: NodeJS.Timeout | undefined;
 
   constructor(graph: Graph, surroundings: WorkerSurroundings) {
     const { revision, workerIndex, log, network, fail, ended } = surroundings;
     this.surroundings = surroundings;
+    this.graph = graph;
     this.host = new StateHost(surroundings.clock);
     const { folders, store, budget } = surroundings;
     // An earlier worker of this deployment may have left its files.
@@ -105,6 +113,7 @@ export class Worker implements WorkerApi {
       sinks: sinks.map(({ node }) => ({ uid: node.uid, kind: node.sink.kind })),
       queued: gates.map((gate) => gate.id),
       states: this.host.declarations(),
+      graph: shapeOf(this.graph),
     };
   }
 
@@ -128,6 +137,7 @@ export class Worker implements WorkerApi {
     const { epoch, slots, jobId, checkpoint } = start;
     const { files, host } = this;
     files.epoch = epoch;
+    const repairs = new Repairs(start.repairs, log);
     const sinks = new SinkTransactions(assembly.sinks, files, (uid) => ({
       ...this.contextOf(uid),
       epoch,
@@ -144,6 +154,7 @@ export class Worker implements WorkerApi {
           budget,
           host,
           gates: assembly.gates,
+          repairs,
           files,
           log,
         }),
@@ -154,12 +165,12 @@ export class Worker implements WorkerApi {
       writer.configure(start.keyGroups, budget.networkBytes / assembly.writers.size);
     for (const gate of assembly.gates) gate.atLeastOnce = revision.checkpoint.mode === 'at-least-once';
     network.join(epoch, start.addresses, this.dataflow);
-    this.epoch = { start, state, sinks };
+    this.epoch = { start, state, sinks, repairs };
     return { localBytes: files.localBytes, downloadedBytes: files.downloadedBytes };
   }
 
   async run(): Promise<void> {
-    const { start, state, sinks } = this.epoch!;
+    const { start, state, sinks, repairs } = this.epoch!;
     const { sources, tasks } = this.dataflow.assembly;
     await Promise.all([
       this.surroundings.network.connect(),
@@ -168,13 +179,16 @@ export class Worker implements WorkerApi {
         const stored = start.checkpoint?.sources.find(
           ({ uid, kind }) => uid === task.node.uid && kind === task.node.source.kind,
         );
-        return task.open(this.contextOf(task.node.uid), stored && new Map(stored.splits));
+        return task.open(this.contextOf(task.node.uid), stored && new Map(stored.splits), repairs);
       }),
       ...tasks.flatMap((task) => task.operators.map((operator) => operator.open?.())),
     ]);
     this.running = true;
     this.dataflow.start();
-    this.sweeping = setInterval(() => state.sweeper.step(), SWEEP_INTERVAL_MS);
+    this.sweeping = setInterval(() => {
+      state.sweeper.step();
+      state.census.step();
+    }, SWEEP_INTERVAL_MS);
   }
 
   async prepare(holdBase: boolean): Promise<void> {
@@ -197,8 +211,19 @@ export class Worker implements WorkerApi {
       task.node.uid,
       task.splits.snapshot(),
     ]);
-    const snapshot = state.snapshot(cut.inFlight);
-    const transactions = sinks.prepare().then(() => sinks.store());
+    const repaired = [...this.epoch!.repairs.done];
+    const snapshot = state.snapshot(cut.inFlight).finally(() => {
+      this.isUploading = false;
+    });
+    let sinkFlushMs = 0;
+    const transactions = sinks.prepare().then(() => {
+      sinkFlushMs = performance.now() - began - alignmentMs;
+      return sinks.store();
+    });
+    const syncMs = performance.now() - began - alignmentMs;
+    void cut.inFlight.then(() => {
+      this.isUploading = true;
+    });
     if (!last) dataflow.resume();
     const outcomes = await Promise.allSettled([snapshot, transactions]);
     const errors = outcomes.flatMap((outcome) => (outcome.status === 'rejected' ? [outcome.reason as unknown] : []));
@@ -213,8 +238,11 @@ export class Worker implements WorkerApi {
       splits,
       transactions: await transactions,
       held,
+      repaired,
       uploadedBytes,
       alignmentMs,
+      syncMs,
+      sinkFlushMs,
     };
     return this.lastAnswer;
   }
@@ -257,6 +285,7 @@ export class Worker implements WorkerApi {
 
   halt(): void {
     clearInterval(this.sweeping);
+    this.sweeping = undefined;
     this.dataflow.halt();
   }
 
@@ -265,6 +294,8 @@ export class Worker implements WorkerApi {
     const slowest = Math.max(this.dataflow.slowestWatermark(), Number.MIN_SAFE_INTEGER);
     return {
       load: workerLoad(this.dataflow),
+      reading: this.read(),
+      isUploading: this.isUploading,
       metrics: workerMetrics(this.dataflow, this.epoch!.state.table),
       slowestWatermark: Number.isFinite(slowest) ? slowest : null,
     };
@@ -273,6 +304,14 @@ export class Worker implements WorkerApi {
   /** Takes the coordinator's answer to `stats`. */
   hear(slowestElsewhere: number | null): void {
     this.dataflow.setSlowestElsewhere(slowestElsewhere ?? Number.POSITIVE_INFINITY);
+  }
+
+  /** A worker that has halted may have closed its RocksDB, so it repeats its last reading. */
+  private read(): WorkerReading | undefined {
+    const { budget, folders } = this.surroundings;
+    if (this.sweeping && performance.now() >= (this.reading?.at ?? -READING_INTERVAL_MS) + READING_INTERVAL_MS)
+      this.reading = readWorker(this.dataflow, this.epoch!.state, budget.cacheBytes, folders.work);
+    return this.reading;
   }
 
   private warn(what: string, error: unknown): void {
