@@ -46,10 +46,9 @@ export function cast(
 
 /** Casts only if the value would be held differently, so that a column stays a column where it can. */
 export function coerce(expression: Expression, type: SqlType): Expression {
-  const heldAlike = expression.type.name !== 'NULL' && conversionOf(expression.type, type, ANY_ZONE) === unchanged;
-  return heldAlike && (expression.type.name !== 'DECIMAL') === (type.name !== 'DECIMAL')
-    ? expression
-    : cast(expression, type);
+  const from = expression.type;
+  const sameFamily = from.name !== 'NULL' && isInteger(from) === isInteger(type);
+  return sameFamily && conversionOf(from, type, ANY_ZONE) === unchanged ? expression : cast(expression, type);
 }
 
 function followsZone(type: SqlType): boolean {

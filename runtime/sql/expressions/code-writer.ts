@@ -34,7 +34,8 @@ export class CodeWriter {
   readonly #numbers = new Map<Expression | string, number>();
   readonly #folded: Map<Expression, { value: unknown } | undefined>;
   /** What has surely been computed by this point of the code, by the expression's number. */
-  #computed = new Map<number, Atom>();
+  readonly #computed = new Map<number, Atom>();
+  readonly #computedInOrder: number[] = [];
   #names = 0;
 
   constructor(surroundings: Surroundings, folded = new Map<Expression, { value: unknown } | undefined>()) {
@@ -49,12 +50,14 @@ export class CodeWriter {
     const folded = this.fold(expression);
     if (folded) return this.constant(folded.value);
     const number = this.#numberOf(expression);
+    const computed = this.#computed.get(number);
+    if (computed) return computed;
     const atom =
-      this.#computed.get(number) ??
-      (expression.kind === 'column'
-        ? this.define(this.#surroundings.column(Number(expression.index)))
-        : this.#emit(expression as Call));
+      expression.kind === 'column'
+        ? this.define(this.#surroundings.column(expression.index))
+        : this.#emit(expression as Call);
     this.#computed.set(number, atom);
+    this.#computedInOrder.push(number);
     return atom;
   }
 
@@ -130,12 +133,11 @@ export class CodeWriter {
   }
 
   #block(head: string, write: () => void): void {
-    const outer = this.#computed;
-    this.#computed = new Map(outer);
+    const outer = this.#computedInOrder.length;
     this.#line(`${head} {`);
     write();
     this.#line('}');
-    this.#computed = outer;
+    for (const number of this.#computedInOrder.splice(outer)) this.#computed.delete(number);
   }
 
   #emit(call: Call): Atom {

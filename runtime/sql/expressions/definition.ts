@@ -38,6 +38,11 @@ export function callOf(name: string, args: Expression[], type: SqlType): Call {
   return { kind: 'call', name, args, type };
 }
 
+/** The result type of a function that keeps the type of its first argument. */
+export function firstType([arg]: Expression[]): SqlType {
+  return arg!.type;
+}
+
 export function mayBeNull(args: readonly Expression[]): boolean {
   return args.some((arg) => arg.kind !== 'symbol' && arg.type.nullable);
 }

@@ -77,6 +77,7 @@ export const int = castTo(INT, integer);
 export const long = castTo(BIGINT, integer);
 export const double = castTo(DOUBLE, number);
 export const timestamp = ofType('timestamp', isTimestamp, TIMESTAMP);
+export const dated = named('date or timestamp', 'DATE', 'TIMESTAMP', 'TIMESTAMP_LTZ');
 export const array = ofType('array', (type) => type.name === 'ARRAY', arrayOf(INT));
 export const map = named('map', 'MAP');
 

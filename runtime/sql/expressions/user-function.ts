@@ -1,5 +1,6 @@
 /** Calls the job's own functions, which take and give ordinary JavaScript values. */
 import { inspect } from 'node:util';
+import { messageOf } from '../../../api/errors.ts';
 import type { Exact, Row, SqlType } from '../types.ts';
 import { DAY_MS } from '../values/calendar.ts';
 import { formatDecimal, parseDecimal } from '../values/decimal.ts';
@@ -8,9 +9,18 @@ import { formatTime, parseTime } from '../values/temporal-text.ts';
 import { millisOf, timestampOf } from '../values/timestamp.ts';
 import { isAssignable } from './cast.ts';
 import type { Conversion } from './conversions.ts';
-import { checkArguments, type Definition } from './definition.ts';
+import { checkArguments, type Definition, mayBeNull } from './definition.ts';
 import { castTo, ofType } from './parameters.ts';
-import { describeType, INTEGER_BITS, isBinary, isInteger, isText, isTimestamp, membersOf } from './type-families.ts';
+import {
+  describeType,
+  INTEGER_BITS,
+  isBinary,
+  isInteger,
+  isText,
+  isTimestamp,
+  membersOf,
+  orNull,
+} from './type-families.ts';
 
 function keepingNull(convert: Conversion): Conversion {
   return (value) => (value === null || value === undefined ? null : convert(value));
@@ -122,7 +132,9 @@ export const USER_FUNCTION: Definition = {
         ofType(describeType(type), (from) => isAssignable(from, type)),
       ),
     );
-    return { kind: 'call', name, args: checkArguments(name, takes, args), type: returns, userDefined: true };
+    const accepted = checkArguments(name, takes, args);
+    const nullable = returns.nullable || mayBeNull(accepted.filter((_, i) => !parameters[i]!.nullable));
+    return { kind: 'call', name, args: accepted, type: orNull(returns, nullable), userDefined: true };
   },
   emit({ name, args }, code) {
     const definition = code.environment.functions.get(name)!;
@@ -133,7 +145,7 @@ export const USER_FUNCTION: Definition = {
       try {
         return definition.run(...given);
       } catch (cause) {
-        throw new Error(`the function ${name} failed: ${cause instanceof Error ? cause.message : cause}`, { cause });
+        throw new Error(`the function ${name} failed: ${messageOf(cause)}`, { cause });
       }
     };
     const required = atoms.filter((_, i) => !parameters[i]!.nullable);

@@ -3,7 +3,7 @@ import type { Expression } from '../../expression.ts';
 import type { Exact, SqlType } from '../../types.ts';
 import { divideDecimal, fitDecimal, MAX_PRECISION, rescale } from '../../values/decimal.ts';
 import { add, divide, divisionByZero, multiply, negate, remainder, subtract, wrapLong } from '../../values/exact.ts';
-import { coerce } from '../cast.ts';
+import { cast } from '../cast.ts';
 import type { Atom, Call, CodeWriter } from '../code-writer.ts';
 import { commonType, coveringDecimal } from '../common-type.ts';
 import { type Definitions, type Signature, scalar } from '../definition.ts';
@@ -83,7 +83,8 @@ function onNumbers(operator: Operator): Signature {
     takes: [number, number],
     align(args) {
       const common = commonType(typesOf(args));
-      return isFloat(common) ? args.map((arg) => coerce(arg, common)) : args;
+      const mixed = isFloat(common) && !args.every((arg) => isFloat(arg.type));
+      return mixed ? args.map((arg) => cast(arg, common)) : args;
     },
     gives: (args) => resultOf(operator, typesOf(args)),
     inline: (atoms, call, code) => numberCode(operator, atoms, call, code),

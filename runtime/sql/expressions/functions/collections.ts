@@ -10,6 +10,7 @@ import {
   checkArguments,
   type Definition,
   type Definitions,
+  firstType,
   type Run,
   scalar,
   shorthand,
@@ -41,7 +42,6 @@ const values = repeated(nullable(anything));
 const orderedArray = ofType('array of values that have an order', (type) => type.name === 'ARRAY' && hasOrder(type));
 const textArray = ofType('array of strings', (type) => type.name === 'ARRAY' && isText(type.element));
 
-const firstType = ([arg]: Expression[]): SqlType => arg!.type;
 const member = (arg: Expression | undefined, index = 0): SqlType => membersOf(arg!.type)[index]!;
 const commonOf = (args: Expression[]): SqlType => commonType(args.map((arg) => arg.type));
 const alike = (args: Expression[]): Expression[] => {

@@ -4,13 +4,13 @@ import { addMonths, DAY_MS, floorMod } from '../../values/calendar.ts';
 import { divisionByZero } from '../../values/exact.ts';
 import { mapMillis } from '../../values/timestamp.ts';
 import type { Signature } from '../definition.ts';
-import { double, named, ofType, type Parameter } from '../parameters.ts';
+import { dated, double, named, ofType, type Parameter } from '../parameters.ts';
 import { isInterval, isTimestamp } from '../type-families.ts';
 
 const months = named('interval', 'INTERVAL_YEAR_MONTH');
 const millis = named('interval', 'INTERVAL_DAY_TIME');
 const interval = ofType('interval', isInterval);
-const dated = named('date or timestamp', 'DATE', 'TIMESTAMP', 'TIMESTAMP_LTZ');
+
 const time = named('time', 'TIME');
 
 function plusMonths(epochMillis: number, count: number): number {

@@ -99,6 +99,17 @@ function firstPresent(takes: Parameter[]): Definition {
   };
 }
 
+const nullIf: Definition = {
+  resolve(name, args, environment) {
+    COMPARISON['=']!.resolve(name, args, environment);
+    return callOf(name, args, orNull(args[0]!.type));
+  },
+  emit({ args }, code) {
+    const equal = code.value(COMPARISON['=']!.resolve('=', args, code.environment));
+    return code.define(`${equal} ? null : ${code.value(args[0]!)}`);
+  },
+};
+
 function conversion(onFailure: (value: unknown, type: SqlType) => null): Emitter {
   return {
     emit({ args: [arg], type }, code) {
@@ -131,10 +142,7 @@ export const LOGIC: Definitions = {
   'IS FALSE': test(boolean, false),
   CASE: caseWhen,
   IF: shorthand([boolean, anything, anything], (args, environment) => caseWhen.resolve('CASE', args, environment)),
-  NULLIF: shorthand([anything, anything], (args, environment) => {
-    const equal = COMPARISON['=']!.resolve('=', args, environment);
-    return caseWhen.resolve('CASE', [equal, literal(null, NULL), args[0]!], environment);
-  }),
+  NULLIF: nullIf,
   COALESCE: firstPresent([repeated(anything)]),
   IFNULL: firstPresent([anything, anything]),
 };

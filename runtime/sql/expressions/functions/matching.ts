@@ -66,7 +66,7 @@ function split(value: string, separator: RegExp, limit = Number.POSITIVE_INFINIT
     from = index + found.length;
   }
   parts.push(value.slice(from));
-  while (limit === Number.POSITIVE_INFINITY && value !== '' && parts.at(-1) === '') parts.pop();
+  while (limit === Number.POSITIVE_INFINITY && parts.at(-1) === '') parts.pop();
   return parts;
 }
 

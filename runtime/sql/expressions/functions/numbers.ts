@@ -11,14 +11,20 @@ import {
   negate,
   wrapInteger,
 } from '../../values/exact.ts';
-import { type Definition, type Definitions, type Signature, scalar, simple, volatile } from '../definition.ts';
+import {
+  type Definition,
+  type Definitions,
+  firstType,
+  type Signature,
+  scalar,
+  simple,
+  volatile,
+} from '../definition.ts';
 import { double, int, number, optional } from '../parameters.ts';
 import { asDecimal, DOUBLE, decimalType, INT, INTEGER_BITS, isFloat, isInteger } from '../type-families.ts';
 import { timeRounding } from './time-units.ts';
 
 type Division = (a: Exact, b: Exact) => Exact;
-
-const firstType = ([arg]: Expression[]): SqlType => arg!.type;
 
 function inRange(type: SqlType): (value: Exact) => Exact | null {
   if (isInteger(type)) return (value) => wrapInteger(value, INTEGER_BITS[type.name]);

@@ -4,7 +4,7 @@ import { characterCount, sliceCharacters } from '../../values/code-points.ts';
 import { wrapInt } from '../../values/exact.ts';
 import { parseDouble } from '../../values/float.ts';
 import { commonType } from '../common-type.ts';
-import { type Definition, type Definitions, scalar, simple } from '../definition.ts';
+import { type Definition, type Definitions, firstType, scalar, simple } from '../definition.ts';
 import { anything, bytes, int, keyword, long, nullable, optional, repeated, text } from '../parameters.ts';
 import {
   arrayOf,
@@ -20,7 +20,6 @@ import {
 
 type TextType = TypeNamed<'CHAR' | 'VARCHAR'>;
 
-const firstType = ([arg]: Expression[]): SqlType => arg!.type;
 const varying = (arg: Expression): SqlType => ({ ...(arg.type as TextType), name: 'VARCHAR' });
 
 function joinedType(args: Expression[]): SqlType {

@@ -22,12 +22,11 @@ import { millisOf, NANOS_PER_MILLI, nanosOfMilli, timestampOf } from '../../valu
 import { cast } from '../cast.ts';
 import { type Definitions, type Signature, scalar, shorthand } from '../definition.ts';
 import { INTERVAL_UNIT_NAMES, intervalLiteral } from '../literals.ts';
-import { integer, keyword, named, ofType } from '../parameters.ts';
+import { dated, integer, keyword, named, ofType } from '../parameters.ts';
 import { BIGINT, INT, isInterval, isTemporal, isTimestamp, NULL } from '../type-families.ts';
 import { ARITHMETIC } from './arithmetic.ts';
 
 const temporal = ofType('date, time or timestamp', isTemporal);
-const dated = named('date or timestamp', 'DATE', 'TIMESTAMP', 'TIMESTAMP_LTZ');
 
 const unitOf = (arg: Expression | undefined): string => (arg as { name: string }).name;
 const dayOf = (millis: number): number => Math.floor(millis / DAY_MS);
