@@ -42,7 +42,7 @@ test('integers wrap as two’s complement does, and are numbers just while they 
     const expected = { '+': () => a + b, '-': () => a - b, '*': () => a * b, '/': () => a / b, '%': () => a % b }[op]();
     assert.equal(run(), exact(BigInt.asIntN(bits, expected)));
   });
-  fc.assert(property, SEEDED);
+  void fc.assert(property, SEEDED);
 });
 
 const decimal = fc.tuple(fc.integer({ min: 1, max: 38 }), fc.nat(38), whole).map(([precision, scale, value]) => ({
@@ -71,7 +71,7 @@ test('a decimal result is the exact fraction rounded half up, or NULL when it do
     const limit = 10n ** BigInt(type.precision);
     assert.equal(value, expected < limit && expected > -limit ? exact(expected) : null);
   });
-  fc.assert(property, SEEDED);
+  void fc.assert(property, SEEDED);
 });
 
 test('decimals of any two types compare by value', () => {
@@ -80,12 +80,12 @@ test('decimals of any two types compare by value', () => {
     const results = ['<', '='].map((op) => compute(op, [x.type, y.type], [x.value, y.value]).value);
     assert.deepEqual(results, [a < b, a === b]);
   });
-  fc.assert(property, SEEDED);
+  void fc.assert(property, SEEDED);
 });
 
 test('a decimal reads back from its text', () => {
   const property = fc.property(decimal, ({ type: { precision, scale }, value }) => {
     assert.equal(parseDecimal(formatDecimal(exact(value), scale), precision, scale), exact(value));
   });
-  fc.assert(property, SEEDED);
+  void fc.assert(property, SEEDED);
 });
