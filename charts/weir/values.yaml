@@ -40,3 +40,13 @@ operator:
     limits: { memory: 512Mi }
   nodeSelector: {}
   tolerations: []
+
+# Alerts need none of this: they are conditions and events of each job. Each part is true, false, or auto, which
+# installs it where the cluster has the Prometheus operator's CRDs.
+monitoring:
+  podMonitor: auto
+  prometheusRule: auto
+  # A ConfigMap with the label that Grafana's sidecar looks for.
+  grafanaDashboard: auto
+  # For all three, such as the label by which your Prometheus selects them.
+  labels: {}
