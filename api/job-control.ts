@@ -3,7 +3,10 @@
 import type { Alert } from './diagnostics.ts';
 import type { RepairStatus } from './repair.ts';
 
-/** All but `health`, `ready` and `metrics` need `Authorization: Bearer <the job's token>`. Each POST may be repeated safely. */
+/**
+ * All but `health`, `ready`, `metrics` and, on loopback, `diagnostics` need `Authorization: Bearer <the job's token>`.
+ * Each POST may be repeated safely.
+ */
 export const JOB_PATHS = {
   /** GET. Every pod answers 200 while its supervisor is alive. */
   health: '/healthz',
@@ -194,6 +197,8 @@ export interface JobReport {
   /** When this deployment first began to process records, and when it last ceased to. */
   processingSince?: string;
   processingUntil?: string;
+  /** A stop that a user has asked the job itself for, through Flink's path. The operator leaves the job stopped. */
+  userStop?: StopRequest;
   /** The process ids of the connected workers within their pods, by worker index. */
   workers: { index: number; pid: number }[];
 }

@@ -1,4 +1,5 @@
 /** What an operator hands to a pod. Durations are milliseconds and sizes are bytes. */
+import type { Repair } from './repair.ts';
 import type { RocksDbSettings } from './rocksdb-options.ts';
 
 export interface CheckpointSettings {
@@ -70,6 +71,8 @@ export interface Revision {
   storage: StorageSettings;
   /** No part of the id. A deployment that takes the job over starts from it, unless one has before. */
   fromSavepoint?: string;
+  /** No part of the id either. The claim of the job accepts those that the ledger has not seen. */
+  repairs?: Repair[];
 }
 
 /** The root of the job's objects. */

@@ -6,6 +6,7 @@
 import { z } from 'zod';
 import { dataKey, duration, objectName, quantity, withRules } from './fields.ts';
 import { policyFields } from './policy-spec.ts';
+import { repairsSchema } from './repair.ts';
 import { restartSchema } from './restart-spec.ts';
 import type { CheckpointSettings } from './revision.ts';
 import { stateSchema } from './state-spec.ts';
@@ -149,6 +150,9 @@ export const specSchema = withRules(
       .min(1)
       .optional()
       .describe('A savepoint to start from, in place of any state that the job has. Each value acts once.'),
+    repairs: repairsSchema
+      .optional()
+      .describe('What weir skip and weir restore ask for. A new id launches the job again, and acts once.'),
     suspend: z.boolean().default(false).describe('Stops the job with a savepoint and removes its pods.'),
     image: z.string().min(1).optional().describe("An image built on Weir's. The operator's own unless given."),
     resources: resourcesSchema.prefault({}).describe("Each pod's resources. The chart's job.resources unless given."),

@@ -173,6 +173,10 @@ export const statusSchema = z.object({
     .object({ request: z.string().optional(), generation: count, ...problem })
     .optional()
     .describe('A version that could not start, or was rolled back. It is not tried again unasked.'),
+  userStop: z
+    .object({ requestId: z.string(), drain: z.boolean().optional(), generation: count })
+    .optional()
+    .describe("A stop through Flink's REST path. The job is suspended for as long as the spec has this generation."),
   storageUrl: z.string().optional().describe("Where the job's checkpoints are."),
 });
 

@@ -19,6 +19,7 @@ function assignments(text: string, earlier: Assignment[] = []): Assignment[] {
 }
 
 const FILE = 'a manifest, or a .ts or .js job';
+const NAMESPACE = "the job's namespace (default: that of the current context)";
 const program = new Command('weir').description('Stateful streaming jobs in TypeScript, exactly once').exitOverride();
 
 program
@@ -44,24 +45,81 @@ function jobCommand(name: string, description: string): Command {
     .description(description)
     .argument('[name]', 'a StreamJob on the cluster')
     .option('--state-dir <dir>', 'or the folder of a weir run')
-    .option('-n, --namespace <namespace>', "the job's namespace (default: that of the current context)");
+    .option('-n, --namespace <namespace>', NAMESPACE);
 }
 
 jobCommand('status', "show a job's status")
   .option('--json', 'print the StreamJob, as kubectl get -o json does')
   .action(async (name, options) => (await import('./status-command.ts')).status(name, options));
 
+jobCommand('doctor', 'find the root cause of trouble in a running job, with its evidence and the fixes in order')
+  .option('--json', 'print JSON')
+  .action(async (name, options) => (await import('./doctor-command.ts')).doctor(name, options));
+
 jobCommand('savepoint', 'write a self-contained savepoint of a job, and print where it is')
   .option('--to <path>', "a new or empty folder, or s3://bucket/prefix (default on a cluster: in the job's storage)")
+  .option('--json', 'print JSON')
   .action(async (name, options) => (await import('./savepoint-command.ts')).savepoint(name, options));
 
 jobCommand('stop', 'stop a job with a savepoint, and wait for that')
   .option('--drain', 'end the input of a weir run first, which fires all event-time timers and finishes it for good')
+  .option('--json', 'print JSON')
+  .alias('suspend')
   .action(async (name, options) => (await import('./stop-command.ts')).stop(name, options));
 
-jobCommand('retry', 'launch a job again with its state, also if it has failed or was rolled back').action(
-  async (name, options) => (await import('./retry-command.ts')).retry(name, options),
+jobCommand('retry', 'launch a job again with its state, also if it has failed or was rolled back')
+  .alias('restart')
+  .action(async (name, options) => (await import('./retry-command.ts')).retry(name, options));
+
+function clusterCommand(name: string, description: string): Command {
+  return program
+    .command(name)
+    .description(description)
+    .argument('<name>', 'a StreamJob on the cluster')
+    .option('-n, --namespace <namespace>', NAMESPACE);
+}
+
+clusterCommand('resume', 'start a suspended job again').action(async (name, options) =>
+  (await import('./resume-command.ts')).resume(name, options),
 );
+
+clusterCommand('logs', "print the logs of a job's pods")
+  .option('-f, --follow', 'go on printing')
+  .option('--previous', 'print those of the containers before their last restart')
+  .option('--tail <n>', 'print only the last lines of each pod', integer(0, 2 ** 31))
+  .action(async (name, options) => (await import('./kubectl-commands.ts')).logs(name, options));
+
+jobCommand('dashboard', "print the URL of a job's dashboard, and on a cluster forward a port to it")
+  .option('--port <n>', 'the loopback port to forward (default: any free one)', integer(1, 65_535))
+  .option('--json', 'print JSON')
+  .action(async (name, options) => (await import('./kubectl-commands.ts')).dashboard(name, options));
+
+jobCommand('skip', 'pass over the one record that a job fails on')
+  .option('--source <uid>', 'with --position: pass over this record instead')
+  .option('--position <text>', 'as the error gives it, such as "orders partition 3 offset 17"')
+  .option('--lost-offsets', 'instead, carry on once from the earliest offset wherever Kafka no longer has the next')
+  .option('--json', 'print JSON')
+  .action(async (name, options) => (await import('./skip-command.ts')).skip(name, options));
+
+jobCommand('restore', 'take a job back to a retained checkpoint or a savepoint, or list those')
+  .option('--checkpoint <id>', 'a retained checkpoint', integer(1, Number.MAX_SAFE_INTEGER))
+  .option('--savepoint <path>', "a savepoint's folder or s3:// URL")
+  .option('-y, --yes', 'do not ask, although output will repeat')
+  .option('--cancel', 'take back the skips and restores that still wait for a start')
+  .option('--json', 'print JSON')
+  .action(async (name, options) => (await import('./restore-command.ts')).restore(name, options));
+
+program
+  .command('init')
+  .description('write a typed starter project with a test')
+  .argument('[dir]', 'where to write it', '.')
+  .action(async (dir) => (await import('./init-command.ts')).init(dir));
+
+program
+  .command('test')
+  .description('run a file of node:test tests that imports weir/testing')
+  .argument('<file>')
+  .action(async (file) => (await import('./script-command.ts')).runScript(file, []));
 
 const SAVEPOINT = "a savepoint's folder or s3:// URL, or the status.lastSavepoint.path of a stopped job";
 const state = program.command('state').description('look into savepoints, and make new ones from them');
@@ -104,7 +162,7 @@ state
   .description('run a TypeScript script that imports weir/state')
   .argument('<script>')
   .argument('[args...]', "the script's process.argv, from index 2 on")
-  .action(async (script, args) => (await import('./state-command.ts')).run(script, args));
+  .action(async (script, args) => (await import('./script-command.ts')).runScript(script, args));
 
 program
   .command('validate')

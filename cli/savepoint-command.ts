@@ -21,22 +21,23 @@ const POLL_MS = 50;
 
 export async function savepoint(
   name: string | undefined,
-  { to, ...address }: JobAddress & { to?: string },
+  { to, json, ...address }: JobAddress & { to?: string; json?: boolean },
 ): Promise<void> {
   const found = await findJob(name, address);
+  const print = (path: string): void => console.log(json ? JSON.stringify({ path }) : path);
   if (typeof found !== 'string')
-    return console.log(await (await import('./cluster-requests.ts')).savepointOnCluster(found, to));
+    return print(await (await import('./cluster-requests.ts')).savepointOnCluster(found, to));
   if (to === undefined) throw new UsageError('With --state-dir, give the place for the savepoint with --to PATH');
   const directory = new StateDirectory(found);
   const storage = await storageOf(directory);
   const request = { requestId: randomUUID(), target: locationOf(to) };
   await checkTarget(await openStore({ ...storage, url: request.target }), storage.url);
   if (!(await askRunningJob(directory, request))) await exportNewest(storage, request);
-  console.log(request.target);
+  print(request.target);
 }
 
 /** The root of the job's objects. */
-async function storageOf(directory: StateDirectory): Promise<StorageSettings> {
+export async function storageOf(directory: StateDirectory): Promise<StorageSettings> {
   const saved = await directory.readSaved();
   const names = saved ? [saved.metadata] : await directory.storedJobs();
   if (names.length !== 1) {

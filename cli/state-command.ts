@@ -1,6 +1,4 @@
 /** `weir state`. */
-import { writeFile } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { messageOf } from '../api/errors.ts';
 import { stateFilesOf, totalSize } from '../runtime/checkpoint/manifest.ts';
@@ -95,19 +93,6 @@ export async function diff(
     }
   });
   say(`${counts.added} added, ${counts.removed} removed, ${counts.changed} changed`);
-}
-
-/** Compiles a script as a job is compiled, so that it can import `weir/state` from any folder. */
-export async function run(file: string, args: string[]): Promise<void> {
-  const { bundleJob } = await import('../runtime/code/bundle.ts');
-  const { importWithSdk } = await import('../runtime/code/load.ts');
-  const folder = scratchFolder();
-  // The script's own scratch files then go with this folder, also on a signal.
-  process.env.TMPDIR = folder;
-  const compiled = join(folder, 'script.mjs');
-  await writeFile(compiled, (await bundleJob(file, { dependencies: 'external' })).code);
-  process.argv = [process.execPath, resolve(file), ...args];
-  await importWithSdk(compiled);
 }
 
 async function printLines(lines: (report: (share: number) => void) => AsyncIterable<string>): Promise<void> {

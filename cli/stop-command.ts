@@ -11,7 +11,7 @@ const POLL_MS = 50;
 
 export async function stop(
   name: string | undefined,
-  { drain, ...address }: JobAddress & { drain?: boolean },
+  { drain, json, ...address }: JobAddress & { drain?: boolean; json?: boolean },
 ): Promise<void> {
   if (drain && name !== undefined)
     throw new UsageError('--drain is for a weir run: a job on the cluster cannot be drained');
@@ -20,7 +20,9 @@ export async function stop(
     typeof found === 'string'
       ? await stopRun(new StateDirectory(found), drain)
       : await (await import('./cluster-requests.ts')).suspendOnCluster(found);
-  if (lastSavepoint && lastSavepoint.checkpointId === lastCheckpoint?.id) console.log(lastSavepoint.path);
+  const savepoint = lastSavepoint?.checkpointId === lastCheckpoint?.id ? lastSavepoint?.path : undefined;
+  if (json) console.log(JSON.stringify({ phase, savepoint }));
+  else if (savepoint) console.log(savepoint);
   else if (phase === 'Suspended')
     say('The job has stopped without a savepoint: it carries on from its last checkpoint');
 }

@@ -1478,6 +1478,19 @@ spec:
                       type: string
                     message:
                       type: string
+                userStop:
+                  description: A stop through Flink's REST path. The job is suspended for as long as the spec has this generation.
+                  type: object
+                  required:
+                    - requestId
+                    - generation
+                  properties:
+                    requestId:
+                      type: string
+                    drain:
+                      type: boolean
+                    generation:
+                      type: integer
                 storageUrl:
                   description: Where the job's checkpoints are.
                   type: string

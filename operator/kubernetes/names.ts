@@ -23,7 +23,7 @@ export interface Owner {
 }
 
 /** Short enough that a pod's name is also its whole host name. */
-function stem({ name }: Owner): string {
+function stem({ name }: Pick<Owner, 'name'>): string {
   return name
     .slice(0, 45)
     .replace(/[-.]+$/, '')
@@ -34,7 +34,7 @@ export function configMapName(owner: Owner, deployment: string): string {
   return `${stem(owner)}-${deployment}`;
 }
 
-export function podName(owner: Owner, deployment: string, index: number): string {
+export function podName(owner: Pick<Owner, 'name'>, deployment: string, index: number): string {
   return `${stem(owner)}-${deployment}-${index}`;
 }
 

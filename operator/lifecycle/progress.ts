@@ -56,6 +56,7 @@ export function recordProgress(draft: Draft): void {
   status.lastCheckpoint = report.lastCheckpoint ?? status.lastCheckpoint;
   status.lastSavepoint = report.lastSavepoint ?? status.lastSavepoint;
   status.lastRestore = report.lastRestore ?? status.lastRestore;
+  status.repair = report.repair ?? status.repair;
   if (report.hasCheckpointed && deployment.revision === target.version?.revision) {
     deployment.edition = target.version.edition;
     if (status.applied) status.applied.edition = deployment.edition;

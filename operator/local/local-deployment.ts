@@ -135,7 +135,9 @@ export class LocalDeployment {
     await mkdir(this.#folder, { recursive: true, mode: 0o700 });
     await mkdir(this.#settings.directory.volume, { recursive: true });
     if ('text' in code) await writeFile(join(this.#folder, code.fileName), code.text);
-    await writeFile(file, JSON.stringify(placeRevision(this.#release, this.#folder)));
+    const revision = placeRevision(this.#release, this.#folder);
+    const repairs = [...(revision.repairs ?? []), ...(await this.#settings.directory.readRepairs())];
+    await writeFile(file, JSON.stringify({ ...revision, repairs }));
     return file;
   }
 

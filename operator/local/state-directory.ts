@@ -5,6 +5,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { fileLockRelease, tryFileLock } from '@harperfast/rocksdb-js';
 import pRetry from 'p-retry';
+import type { Repair } from '../../api/repair.ts';
 import type { Status } from '../../api/status.ts';
 import type { StreamJob } from '../../api/stream-job.ts';
 import { JobClient } from '../lifecycle/job-client.ts';
@@ -51,7 +52,10 @@ export class StateDirectory {
   readonly storageUrl: string;
   readonly volume: string;
   readonly deployments: string;
+  /** For a user's own calls of the run's port. */
+  readonly tokenFile: string;
   readonly #jobFile: string;
+  readonly #repairsFile: string;
   readonly #lockFile: string;
   readonly #controlFile: string;
 
@@ -62,7 +66,10 @@ export class StateDirectory {
     // Each run empties it, so it has a name that no folder of the user's would.
     this.deployments = join(this.path, '.weir-deployments');
     this.#jobFile = join(this.path, 'streamjob.json');
+    // They are about the stored state, so they go when that is deleted.
+    this.#repairsFile = join(this.path, 'storage', 'repairs.json');
     this.#lockFile = join(this.path, 'lock');
+    this.tokenFile = join(this.deployments, 'token');
     this.#controlFile = join(this.deployments, 'control.json');
   }
 
@@ -79,16 +86,32 @@ export class StateDirectory {
     return writePrivately(this.#jobFile, job);
   }
 
+  /** They stand in for `spec.repairs`, which a job without a manifest has no place for. Each launch reads them. */
+  async readRepairs(): Promise<Repair[]> {
+    return (await readIfWhole<Repair[]>(this.#repairsFile)) ?? [];
+  }
+
+  async writeRepairs(repairs: Repair[]): Promise<void> {
+    await mkdir(dirname(this.#repairsFile), { recursive: true });
+    await writePrivately(this.#repairsFile, repairs);
+  }
+
   /** Tells this user's other commands how to reach the run that holds the folder. */
   async announce(control: { url: string; token: string }): Promise<void> {
     await mkdir(this.deployments, { recursive: true, mode: 0o700 });
+    await writeFile(this.tokenFile, control.token, { mode: 0o600 });
     await writePrivately(this.#controlFile, control);
   }
 
   /** Undefined while no run is listening. */
-  async control(): Promise<Pick<JobClient, 'activate' | 'stop' | 'savepoint'> | undefined> {
+  async control(): Promise<Pick<JobClient, 'activate' | 'stop' | 'savepoint' | 'diagnostics'> | undefined> {
     const control = await readIfWhole<{ url: string; token: string }>(this.#controlFile);
     return control && this.isInUse() ? new JobClient(control.url, control.token) : undefined;
+  }
+
+  /** Where the run that holds the folder serves its dashboard, if one does. */
+  async url(): Promise<string | undefined> {
+    return this.isInUse() ? (await readIfWhole<{ url: string }>(this.#controlFile))?.url : undefined;
   }
 
   /** The job as it was last written. One that is missing or torn is lost, as a status may be. */

@@ -50,7 +50,8 @@ class DatagenReader<T> implements SourceReader<T, Lane> {
       const position = after(length - 1);
       this.#lanes.set(split, position);
       const status = position.next >= count ? 'finished' : length === RECORDS_PER_BATCH ? 'behind' : 'caughtUp';
-      return { split, records, position, status, positionAfter: after };
+      const locate = (index: number): string => `record ${next + index * step}`;
+      return { split, records, position, status, positionAfter: after, locate };
     });
     this.#hasEnded = batches.every(({ status }) => status === 'finished');
     return batches;

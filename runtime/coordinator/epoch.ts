@@ -68,7 +68,7 @@ export class Epoch {
   private async restore(): Promise<void> {
     const { records } = this;
     const { pool, status, revision } = this.surroundings;
-    const { checkpoint, savepoint, followsFailure } = this.start;
+    const { checkpoint, savepoint, hadFailed } = this.start;
     const { jobId, keyGroups, unsettled } = records.job;
     const shape = unsettled.at(-1)!;
     const began = performance.now();
@@ -81,6 +81,7 @@ export class Epoch {
     };
     const addresses = pool.members.map((member) => member!.hello!.address);
     const abandoned = unsettled.slice(0, -1);
+    const followsFailure = hadFailed || status.problem?.reason === 'WorkerFailed';
     // The failure came within about one interval of the checkpoint, and the replay is slower than the first run.
     const traceMs = followsFailure ? Math.max(3 * revision.checkpoint.intervalMs, LEAST_TRACE_MS) : 0;
     const repairs = { pending: records.job.repairs?.pending ?? [], traceMs };

@@ -1,5 +1,6 @@
 import type { JobReport, SavepointProgress, SavepointReport } from '../../api/job-control.ts';
 import type { JobRecord } from '../checkpoint/ledger.ts';
+import { repairStatusOf } from './repair-records.ts';
 import type { EpochSurroundings, Launch } from './surroundings.ts';
 import type { Tenure } from './tenure.ts';
 
@@ -7,7 +8,7 @@ import type { Tenure } from './tenure.ts';
 export function reportOf(
   { deployment, reset }: Launch,
   tenure: Tenure,
-  { revision, ledger: { job }, status, pool, savepoints: { all: savepoints } }: EpochSurroundings,
+  { revision, store, ledger: { job }, status, pool, savepoints: { all: savepoints } }: EpochSurroundings,
 ): JobReport {
   const { phase, problem, nextAttempt, alreadyFinished, lastRestore, processingSince, processingUntil } = status;
   const lastCheckpoint = job?.checkpoints.at(-1);
@@ -29,6 +30,7 @@ export function reportOf(
     lastSavepoint: newestSavepoint(job, savepoints),
     savepoints,
     load: job && phase === 'Running' ? pool.load.report(job) : undefined,
+    repair: job && { ...repairStatusOf(job, store.url), failingRecord: status.failingRecord },
     lastRestore,
     processingSince,
     processingUntil,

@@ -1,6 +1,7 @@
 /** Picks what an epoch starts from: the newest checkpoint, or a savepoint that the job has not started from before. */
 import { randomUUID } from 'node:crypto';
 import { digest } from '../../api/release.ts';
+import type { Repair } from '../../api/repair.ts';
 import type { Revision } from '../../api/revision.ts';
 import { StoredDataError, sealDocument } from '../checkpoint/format.ts';
 import type { JobRecord, Ledger } from '../checkpoint/ledger.ts';
@@ -13,6 +14,7 @@ import { defaultKeyGroups } from '../state/key-groups.ts';
 import type { ObjectStore } from '../storage/object-store.ts';
 import { CODE_CHANGED, type JobDescription, JobFailure } from '../worker/protocol.ts';
 import { checkCompatibility } from './compatibility.ts';
+import { accepting, dueRepairs } from './repair-records.ts';
 import type { Launch } from './surroundings.ts';
 
 export const UNUSABLE_SAVEPOINT = 'SavepointUnusable';
@@ -20,8 +22,10 @@ export const UNUSABLE_SAVEPOINT = 'SavepointUnusable';
 export interface RestorePoint {
   /** It lists only those transactions that may not be committed yet. */
   checkpoint: Checkpoint | undefined;
-  /** The value of `fromSavepoint`, if the checkpoint is a copy of that. */
+  /** The path that `fromSavepoint` or a repair names, if the checkpoint is a copy of that. */
   savepoint?: string;
+  /** Whether the restart strategy had given up. */
+  hadFailed?: boolean;
   /** What the record that claims the epoch must say. A rewind thus happens with the claim, or not at all. */
   claim: Partial<JobRecord> & Pick<JobRecord, 'keyGroups'>;
 }
@@ -56,9 +60,14 @@ export class RestorePoints {
     return job?.rewinds.includes(mark) ? undefined : mark;
   }
 
+  /** Of several requests to go back, the latest counts. */
+  private get dueRestore(): Repair | undefined {
+    return dueRepairs(this.revision.repairs, this.ledger.job).findLast(({ restore }) => restore !== undefined);
+  }
+
   /** Whether this deployment is to leave the job's newest state behind. */
   get rewinds(): boolean {
-    return this.dueSavepoint !== undefined || this.dueReset !== undefined;
+    return (this.dueSavepoint ?? this.dueReset ?? this.dueRestore) !== undefined;
   }
 
   /** Throws unless the job fits. It follows the ledger's head, which it may read again, and disturbs no deployment. */
@@ -68,7 +77,8 @@ export class RestorePoints {
     const carriesOn = this.launch.keepsCode || job?.deployments.at(-1) === this.launch.deployment;
     if (carriesOn && job?.checkpoints.length && job.code !== code) throw new JobFailure(CODE_CHANGED);
     const point = await this.chooseState(description);
-    return { ...point, claim: { ...point.claim, code } };
+    const repairs = accepting(dueRepairs(this.revision.repairs, this.ledger.job), this.ledger.job);
+    return { ...point, hadFailed: job?.status === 'failed', claim: { ...point.claim, ...repairs, code } };
   }
 
   private async chooseState(description: JobDescription): Promise<RestorePoint> {
@@ -76,6 +86,12 @@ export class RestorePoints {
     const check = (keyGroups: number, checkpoint: Checkpoint | undefined): void =>
       checkCompatibility({ revision, description, consent: launch }, keyGroups, checkpoint);
     const firstKeyGroups = revision.maxParallelism ?? defaultKeyGroups(revision.parallelism);
+    const { dueRestore } = this;
+    if (dueRestore && (dueSavepoint ?? this.dueReset) !== undefined) {
+      const message = `the job is asked both to go back to ${dueRestore.restore} and to start from a savepoint or a reset: run weir restore --cancel, or take the other back`;
+      throw new JobFailure({ reason: UNUSABLE_SAVEPOINT, message });
+    }
+    if (dueRestore) return this.rewind(dueRestore.restore, firstKeyGroups, check);
     if (dueSavepoint !== undefined || (this.dueReset && ledger.job?.checkpoints.length)) {
       return this.rewind(dueSavepoint, firstKeyGroups, check);
     }
@@ -96,11 +112,12 @@ export class RestorePoints {
   }
 
   private get marksAfterClaim(): string[] {
-    const { dueSavepoint, dueReset } = this;
+    const { dueSavepoint, dueReset, dueRestore } = this;
     return [
       ...(this.ledger.job?.rewinds ?? []),
       ...(dueSavepoint ? [markOf(dueSavepoint)] : []),
       ...(dueReset ? [dueReset] : []),
+      ...(dueRestore ? [digest(dueRestore, 16)] : []),
     ];
   }
 

@@ -9,6 +9,7 @@ import { GateTask } from './gate-task.ts';
 import { type Edge, type Graph, type GraphNode, isFused, type SinkNode, type StepNode } from './graph.ts';
 import { InputChannel } from './input-channel.ts';
 import type { Operator, Output } from './operator.ts';
+import { FusedCall } from './origins.ts';
 import { SinkExit } from './sink-exit.ts';
 import { type SourceHost, SourceTask } from './source-task.ts';
 import type { Task } from './task.ts';
@@ -54,6 +55,12 @@ export class Assembly {
       if (node.type === 'source') {
         const task = new SourceTask(node, host);
         task.output = this.outputOf(node, undefined, task, false) ?? DISCARD;
+        const { deadLetter } = node.source;
+        task.deadLetters = deadLetter === undefined ? undefined : this.outputOf(node, deadLetter, task, false);
+        if (deadLetter !== undefined && task.deadLetters === undefined)
+          throw new Error(
+            `nothing reads the dead letters of source "${node.name}": call sideOutput('${deadLetter}') on it`,
+          );
         this.sources.push(task);
         this.tasks.push(task);
       } else if (!isFused(node)) {
@@ -125,11 +132,16 @@ export class Assembly {
     const outputs = consumers.map((consumer): Output => {
       const { edge, to } = consumer;
       const isShared = shared || consumers.length > 1;
-      if (to.type !== 'source' && isFused(to)) return this.instantiate(to, task, isShared);
+      if (to.type === 'sink' && isFused(to)) return this.instantiate(to, task, isShared);
+      if (to.type === 'step' && isFused(to)) {
+        const number = to.uid === undefined ? ` (${this.graph.idOf(to)})` : '';
+        return new FusedCall(this.instantiate(to, task, isShared), `step "${to.name}"${number}`);
+      }
       const { workerIndex, parallelism, transport } = this.host;
       const number = this.edges.indexOf(consumer);
       const writer = new EdgeWriter({
         edge: number,
+        consumer: to.name,
         routing: edge.routing,
         shared: isShared,
         workerIndex,

@@ -6,6 +6,8 @@ import { workerOfGroup } from '../state/key-groups.ts';
 import { Batch, encodeItem, type ItemKind, isRecord, type Signal } from './batch.ts';
 import type { Routing } from './graph.ts';
 import type { Output } from './operator.ts';
+import { inHand } from './origins.ts';
+import { StepError } from './step-error.ts';
 import type { Exit } from './task.ts';
 import { BARRIER, type Transport } from './transport.ts';
 
@@ -22,6 +24,8 @@ const TARGET_WAIT_MS = 250;
 
 export interface EdgeWiring {
   edge: number;
+  /** The name of the step that it leads to. */
+  consumer: string;
   routing: Routing;
   /** Whether the job's code may still hold, and so change, a record that is pushed here. */
   shared: boolean;
@@ -61,11 +65,12 @@ class Lane {
 
   add(kind: ItemKind, value: unknown, time: number, key: Key | undefined): void {
     const { encoded } = this;
+    const { origin } = inHand;
     if (encoded === undefined) {
-      this.batch.add(kind, this.wiring.shared ? copyValue(value) : value, time, key);
+      this.batch.add(kind, this.wiring.shared ? copyValue(value) : value, time, key, origin);
       if (isRecord(kind)) this.bytes += this.estimate(value);
     } else {
-      encodeItem(encoded, kind, value, time);
+      encodeItem(encoded, kind, value, time, origin);
       this.bytes = encoded.length;
     }
     const items = ++this.items;
@@ -150,9 +155,15 @@ export class EdgeWriter implements Output, Exit {
       this.toAll(kind, value, timestamp);
       return;
     }
-    const key = keyOf(value);
-    // Hashing also checks the key, which a string does not need.
-    const group = lanes.length === 1 && typeof key === 'string' ? 0 : keyGroupOf(key, keyGroups);
+    let key: Key;
+    let group: number;
+    try {
+      key = keyOf(value);
+      // Hashing also checks the key, which a string does not need.
+      group = lanes.length === 1 && typeof key === 'string' ? 0 : keyGroupOf(key, keyGroups);
+    } catch (error) {
+      throw new StepError(`the keyBy of step "${this.wiring.consumer}"`, error);
+    }
     const lane = lanes[workerOfGroup(group, keyGroups, lanes.length)]!;
     lane.catchUp(this.current);
     lane.add(kind, value, timestamp, Array.isArray(key) ? key.slice() : key);

@@ -8,6 +8,7 @@ import type { GateTask } from './gate-task.ts';
 import type { Edge } from './graph.ts';
 import { InputChannel } from './input-channel.ts';
 import { applySignal, combinedWatermark, type InputProgress } from './input-progress.ts';
+import { type Repairs, waitingPosition } from './repairs.ts';
 import { BARRIER } from './transport.ts';
 
 /** What one channel of a step held. */
@@ -63,7 +64,12 @@ interface Waiting {
  * Queues this worker's share of the records that were in flight to this gate. Each is processed at the watermark that
  * it would have met, even when it comes from a worker that was further ahead than another.
  */
-export function restoreInFlight(gate: GateTask, formers: readonly FormerWorker[], placement: Placement): void {
+export function restoreInFlight(
+  gate: GateTask,
+  formers: readonly FormerWorker[],
+  placement: Placement,
+  repairs: Repairs,
+): void {
   const { workerIndex, parallelism, keyGroups } = placement;
   const replays = formers.map((former) => replay(gate, former));
   const mine = replays.flatMap(({ records }, former) =>
@@ -93,7 +99,8 @@ export function restoreInFlight(gate: GateTask, formers: readonly FormerWorker[]
   };
   for (const { watermark, edge, kind, value, time, key } of mine.sort((a, b) => a.watermark - b.watermark || 0)) {
     advance(edge, watermark);
-    batch.add(kind, value, time, key);
+    const origin = waitingPosition(gate.id, value);
+    if (!repairs.takeSkip(origin)) batch.add(kind, value, time, key, origin);
   }
   const last = isRescaled ? Math.max(...finals) : finals[workerIndex]!;
   if (last > reached) advance(gate.channels[0]!.edge, last);

@@ -1,13 +1,18 @@
 import { messageOf } from '../../api/errors.ts';
+import { Unreadable } from '../formats/unreadable.ts';
 import type { Logger, SourceBatch, SourceContext, SourceReader } from '../sdk/connector.ts';
 import type { Clock } from '../state/state-host.ts';
 import type { EventTime, SourceNode } from './graph.ts';
 import type { Output } from './operator.ts';
+import { inHand } from './origins.ts';
+import type { Repairs } from './repairs.ts';
 import { SourceSplits, type Split, type SplitState } from './source-splits.ts';
 import { StepError } from './step-error.ts';
 import { Task } from './task.ts';
 
 const NONE_PAUSED: ReadonlySet<string> = new Set();
+/** The first records always carry their position, so a job that fails at once needs no replay to say where. */
+const ALWAYS_TRACED = 10_000;
 
 export interface SourceHost {
   readonly clock: Clock;
@@ -21,7 +26,13 @@ export interface SourceHost {
 export class SourceTask extends Task {
   readonly node: SourceNode;
   output!: Output;
+  /** Takes the records that cannot be read. */
+  deadLetters: Output | undefined;
   splits!: SourceSplits;
+  private repairs!: Repairs;
+  private passesUnreadable = false;
+  /** The position that was last skipped in this batch. One message may hold several records. */
+  private skipped: string | undefined;
   private reader!: SourceReader<unknown>;
   recordsIn = 0;
   /** A barrier is due at the next point where every position is known. */
@@ -49,11 +60,15 @@ export class SourceTask extends Task {
   async open(
     context: Omit<SourceContext, 'restored'>,
     states: ReadonlyMap<string, SplitState> | undefined,
+    repairs: Repairs,
   ): Promise<void> {
+    const passesUnreadable = this.deadLetters !== undefined || repairs.hasSkips(this.node.uid);
+    this.repairs = repairs;
+    this.passesUnreadable = passesUnreadable;
     const restored = states && new Map(states.entries().map(([split, state]) => [split, state.position]));
     this.splits = new SourceSplits(states ?? new Map(), this.node.eventTime);
     this.reader = await StepError.around(`source "${this.node.name}"`, () =>
-      this.node.source.open({ ...context, restored }),
+      this.node.source.open({ ...context, restored, passesUnreadable, acceptLoss: repairs.acceptLoss }),
     );
   }
 
@@ -138,8 +153,13 @@ export class SourceTask extends Task {
     this.reading = true;
     this.reader.read(paused).then(
       (batches) => this.accept(batches),
-      (error: unknown) => this.host.fail(new StepError(`source "${this.node.name}"`, error)),
+      (error: unknown) => this.host.fail(this.readFailure(error)),
     );
+  }
+
+  private readFailure(error: unknown): StepError {
+    const record = error instanceof Unreadable ? { source: this.node.uid, position: error.letter.position } : undefined;
+    return new StepError(`source "${this.node.name}"`, error, record);
   }
 
   private accept(batches: readonly SourceBatch<unknown>[] | undefined): void {
@@ -160,17 +180,28 @@ export class SourceTask extends Task {
     const start = this.nextRecord;
     const others = eventTime === undefined ? 0 : this.splits.least(this.host.clock.now(), split);
     if (records.length > 0) this.setIdle(eventTime === undefined);
+    const { repairs, passesUnreadable } = this;
+    const source = this.node.uid;
+    const locates =
+      batch.locate !== undefined &&
+      records.length > 0 &&
+      (repairs.isTracing || this.recordsIn < ALWAYS_TRACED || this.skipped !== undefined || repairs.hasSkips(source));
     let at = start;
     try {
       while (at < records.length) {
-        if (eventTime === undefined) output.push(records[at], Number.NaN, batch.kinds?.[at] ?? '+I');
-        else this.pushTimed(batch, at, split, eventTime, others);
+        if (locates) inHand.origin = { source, position: batch.locate!(at) };
+        const isSetAside = passesUnreadable && this.setAside(records[at]);
+        if (!isSetAside && eventTime !== undefined) this.pushTimed(batch, at, split, eventTime, others);
+        else if (!isSetAside) output.push(records[at], Number.NaN, batch.kinds?.[at] ?? '+I');
         at++;
         if (this.mustPause(deadline)) break;
       }
     } catch (error) {
-      const record = batch.locate?.(at) ?? `split ${batch.split}`;
-      throw new StepError(`while processing ${record} from source "${this.node.name}"`, error);
+      if (error instanceof Unreadable) throw this.readFailure(error);
+      if (batch.locate) throw StepError.handling({ source, position: batch.locate(at) }, error);
+      throw new StepError(`while processing split ${batch.split} from source "${source}"`, error);
+    } finally {
+      inHand.origin = undefined;
     }
     this.recordsIn += at - start;
     this.nextRecord = at;
@@ -178,6 +209,20 @@ export class SourceTask extends Task {
     this.splits.processed(batch, split, this.host.clock.now());
     this.nextRecord = 0;
     this.nextBatch++;
+    this.skipped = undefined;
+  }
+
+  /** Whether the record is skipped or goes to the dead letters. */
+  private setAside(record: unknown): boolean {
+    const { origin } = inHand;
+    if (origin !== undefined && (origin.position === this.skipped || this.repairs.takeSkip(origin))) {
+      this.skipped = origin.position;
+      return true;
+    }
+    if (!(record instanceof Unreadable)) return false;
+    if (this.deadLetters === undefined) throw record;
+    this.deadLetters.push(record.letter, Number.NaN, '+I');
+    return true;
   }
 
   /** The watermark follows each record, so what counts as late does not depend on batches or timing. */
@@ -188,6 +233,8 @@ export class SourceTask extends Task {
     this.output.push(record, timestamp, batch.kinds?.[at] ?? '+I');
     if (watermark === undefined || watermark <= split.watermark) return;
     split.watermark = watermark;
+    // What a watermark sets off is not the record's doing.
+    inHand.origin = undefined;
     this.advance(Math.min(watermark, others));
   }
 

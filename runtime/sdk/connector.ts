@@ -27,6 +27,10 @@ export interface SourceContext<Position extends Json = Json> extends ConnectorCo
    * starts for the first time. The workers must share the splits out by a rule that gives each to exactly one.
    */
   readonly restored: ReadonlyMap<string, Position> | undefined;
+  /** If set, a record that cannot be decoded is to be given as an `Unreadable` in its place, and not thrown. */
+  readonly passesUnreadable?: boolean;
+  /** Present when the user lets the source move a restored position whose records are gone. It says what is lost. */
+  acceptLoss?(message: string): void;
 }
 
 /** Records from one split: a Kafka partition, a file. */
@@ -46,7 +50,7 @@ export interface SourceBatch<T, Position extends Json = Json> {
   readonly kinds?: readonly RowKind[];
   /** For a source with event time that knows its own progress: the watermark that follows these records. */
   readonly watermark?: number;
-  /** Says where a record came from, for error messages: `orders partition 3 offset 17`. */
+  /** Says where a record came from, for error messages and `weir skip`: `orders partition 3 offset 17`. */
   locate?(index: number): string;
 }
 
@@ -68,6 +72,8 @@ export interface SourceReader<T, Position extends Json = Json> {
 export interface Source<T, Position extends Json = Json> {
   /** Names the connector. Positions are restored only into a source of the same kind. */
   readonly kind: string;
+  /** The tag of the side output that takes the records that cannot be decoded. */
+  readonly deadLetter?: string;
   /** Rejects when the source cannot be read. Runs before a running version of the job is stopped for this one. */
   check?(context: ConnectorContext): Promise<void>;
   open(context: SourceContext<Position>): Promise<SourceReader<T, Position>>;

@@ -9,6 +9,7 @@ export { print } from '../connectors/print.ts';
 export { type AvroOptions, avroConfluent } from '../formats/avro/confluent.ts';
 export { type CsvOptions, csv } from '../formats/csv.ts';
 export type { Format, FormatOption } from '../formats/format.ts';
+export { type DeadLetter, Unreadable } from '../formats/unreadable.ts';
 export type * from './connector.ts';
 export type { EventTimeOptions } from './event-time.ts';
 export { defineJob, type Job, type JobDefinition } from './job.ts';

@@ -40,6 +40,7 @@ export class FileCursor<T> {
   readonly #file: ListedObject;
   readonly #format: Format<T>;
   readonly #path: string;
+  readonly #passesUnreadable: boolean;
   #position: FilePosition;
   /** Loaded and not yet decoded. It ends at `#loaded`. */
   #buffer: Buffer = Buffer.alloc(0);
@@ -49,7 +50,14 @@ export class FileCursor<T> {
   #comparing: number | undefined;
   #batchBytes = 16 * 2 ** 10;
 
-  constructor(folder: InputFolder, file: ListedObject, position: FilePosition, format: Format<T>) {
+  constructor(
+    folder: InputFolder,
+    file: ListedObject,
+    position: FilePosition,
+    format: Format<T>,
+    passesUnreadable = false,
+  ) {
+    this.#passesUnreadable = passesUnreadable;
     this.#folder = folder;
     this.#file = file;
     this.#path = `${folder.path}/${file.key}`;
@@ -97,7 +105,7 @@ export class FileCursor<T> {
         continue;
       }
       const bytes = this.#buffer.subarray(0, end);
-      const lines = new Lines(bytes, this.#format, this.#path, this.#position);
+      const lines = new Lines(bytes, this.#format, this.#path, this.#position, this.#passesUnreadable);
       if (!lines.endsInRecord) return { bytes, lines };
       if (lines.count > 0) return { bytes: firstLines(bytes, lines.count), lines };
       if (this.#position.offset + end === this.#file.size || end > MAX_LINE_BYTES - MAX_BATCH_BYTES) {

@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { messageOf } from '../../../api/errors.ts';
 import { Gathered } from '../../formats/changes.ts';
 import type { Format } from '../../formats/format.ts';
+import { Unreadable } from '../../formats/unreadable.ts';
 
 export const LF = 0x0a;
 export const CR = 0x0d;
@@ -22,10 +23,18 @@ export class Lines<T> extends Gathered<T> {
   readonly #begun: string[] = [];
   readonly #file: string;
   readonly #firstLine: number;
+  readonly #passesUnreadable: boolean;
 
-  /** Throws on the first line that cannot be decoded, and names it. */
-  constructor(bytes: Buffer, format: Format<T>, file: string, before: { lines: number; header?: string }) {
+  /** Throws on the first line that cannot be decoded, and names it, unless it is to stand among the records. */
+  constructor(
+    bytes: Buffer,
+    format: Format<T>,
+    file: string,
+    before: { lines: number; header?: string },
+    passesUnreadable = false,
+  ) {
     super();
+    this.#passesUnreadable = passesUnreadable;
     this.#format = format;
     this.#file = file;
     this.#firstLine = before.lines + 1;
@@ -34,8 +43,7 @@ export class Lines<T> extends Gathered<T> {
       if (format.decodeText && isUtf8(bytes)) this.#decodeText(bytes.toString());
       else this.#decodeBytes(bytes);
     } catch (cause) {
-      const where = `${file} line ${this.#firstLine + this.count}`;
-      throw new Error(`${where}: not valid ${format.name}: ${messageOf(cause)}`, { cause });
+      throw cause instanceof Unreadable ? cause : new Error(this.#complaint(cause), { cause });
     }
   }
 
@@ -44,7 +52,7 @@ export class Lines<T> extends Gathered<T> {
   }
 
   locate(index: number): string {
-    return `${this.#file} line ${this.#firstLine + this.places[index]!}`;
+    return this.#positionOf(this.places[index]!);
   }
 
   #decodeText(text: string): void {
@@ -64,7 +72,7 @@ export class Lines<T> extends Gathered<T> {
       const line = bytes.subarray(start, bytes[end - 1] === CR ? end - 1 : end);
       if (this.#format.decodeText && isUtf8(line)) this.#decodeLine(bytes.toString(undefined, start, end));
       else {
-        if (line[0]! > SPACE || line.toString().trim() !== '') this.add(this.#format.decode(line), this.count);
+        if (line[0]! > SPACE || line.toString().trim() !== '') this.#addDecoded(line);
         this.count += this.#begun.splice(0).length + 1;
       }
     }
@@ -92,6 +100,24 @@ export class Lines<T> extends Gathered<T> {
     if (this.#format.header) {
       this.#format = this.#format.header.read(text);
       this.header = text;
-    } else this.add(this.#format.decodeText!(text), this.count);
+    } else this.#addDecoded(text);
+  }
+
+  #addDecoded(data: Buffer | string): void {
+    try {
+      this.add(typeof data === 'string' ? this.#format.decodeText!(data) : this.#format.decode(data), this.count);
+    } catch (cause) {
+      const unreadable = new Unreadable(this.#complaint(cause), this.#positionOf(this.count), data, cause);
+      if (!this.#passesUnreadable) throw unreadable;
+      this.add(unreadable as T, this.count);
+    }
+  }
+
+  #positionOf(line: number): string {
+    return `${this.#file} line ${this.#firstLine + line}`;
+  }
+
+  #complaint(cause: unknown): string {
+    return `${this.#positionOf(this.count)}: not valid ${this.#format.name}: ${messageOf(cause)}`;
   }
 }

@@ -13,6 +13,8 @@ export interface FilesSourceOptions<T> {
   follow?: boolean;
   /** How each line is read. JSON by default. */
   format?: FormatOption<T>;
+  /** The tag of a side output that gets each line that cannot be read, which otherwise stops the job. */
+  deadLetter?: string;
 }
 
 type Batch<T> = SourceBatch<T, FilePosition>;
@@ -102,7 +104,7 @@ class FilesReader<T> implements SourceReader<T, FilePosition> {
     if (!this.#cursor) {
       const file = await this.#folder.store.stat(key);
       if (!file) return this.#reportMissing(key, position);
-      this.#cursor = new FileCursor(this.#folder, file, position, this.#format);
+      this.#cursor = new FileCursor(this.#folder, file, position, this.#format, this.#context.passesUnreadable);
     }
     try {
       return await this.#cursor.next();
@@ -128,11 +130,12 @@ class FilesReader<T> implements SourceReader<T, FilePosition> {
 }
 
 export function filesSource<T = unknown>(options: FilesSourceOptions<T>): Source<T, FilePosition> {
-  const { path, follow = false } = options;
+  const { path, follow = false, deadLetter } = options;
   checkPath('files.source', path);
   const format = lineFormat('files.source', options.format);
   return {
     kind: 'files',
+    deadLetter,
     async check(context) {
       await openInputFolder(path, follow, context);
     },

@@ -9,6 +9,7 @@ export function kafkaSource<T>(settings: SourceSettings, decode: Decode): Source
   const topics = settings.topic instanceof RegExp ? [] : settings.topic;
   const source: Source<unknown, number> = {
     kind: 'kafka',
+    deadLetter: settings.deadLetter,
     check: async () => (await import('./check.ts')).checkTopics(settings, topics, { createTopics: false }),
     open: async (context) => (await import('./source-reader.ts')).openReader(settings, decode, context),
   };

@@ -51,6 +51,8 @@ export interface KafkaSourceOptions<T, Key = string> extends ConnectionOptions {
   stopAt?: KafkaEnd;
   /** Gets the checkpointed offsets, for lag monitors. Default `weir.<namespace>.<name>.<uid>`; `false` for none. */
   groupId?: string | false;
+  /** The tag of a side output that gets each message that cannot be read, which otherwise stops the job. */
+  deadLetter?: string;
   /** How often to look for new partitions. Default 30 seconds. */
   discoverEvery?: Duration;
   /** Gives whole Kafka records, tombstones included, in place of their values. */
@@ -185,6 +187,7 @@ const source = connection
       .union([z.literal('latest'), atTime, atOffsets, z.strictObject({ group: text })], `expected ${POINTS}`)
       .optional(),
     groupId: z.union([text, z.literal(false)], 'expected a name or false').optional(),
+    deadLetter: text.optional(),
     discoverEvery: duration.default(30_000),
     metadata: z.boolean().default(false),
     upsert: z.boolean().default(false),

@@ -1,6 +1,7 @@
 import { messageOf } from '../../../api/errors.ts';
 import { Gathered } from '../../formats/changes.ts';
 import { NotReady } from '../../formats/not-ready.ts';
+import { Unreadable } from '../../formats/unreadable.ts';
 import type { SourceBatch } from '../../sdk/connector.ts';
 import { nameOf, type TopicPartition } from './cluster.ts';
 import type { Fetched } from './fetch.ts';
@@ -22,6 +23,8 @@ export class PartitionBuffer implements TopicPartition {
   bytes = 0;
   /** The first offset that is not to be read. */
   stopAt = Number.POSITIVE_INFINITY;
+  /** Whether a record that cannot be decoded is given out as an `Unreadable`. */
+  passesUnreadable = false;
   /** Resolves when the format, which had to fetch something, can go on. */
   waiting: Promise<void> | undefined;
   readonly #batches: RecordBatch[] = [];
@@ -104,13 +107,36 @@ export class PartitionBuffer implements TopicPartition {
         ? Math.max(Math.min(this.#stableEnd, this.stopAt) - position, 0)
         : undefined,
       kinds: gathered.kinds,
-      locate: (index) => `${nameOf(this)} offset ${offsets[index]}`,
+      locate: (index) => this.#positionOf(offsets[index]!),
     };
   }
 
   #fail(cause: unknown): void {
-    const message = `Cannot read the record at ${nameOf(this)} offset ${this.#position}: ${messageOf(cause)}`;
-    this.#failure = new Error(message, { cause });
+    this.#failure = cause instanceof Unreadable ? cause : new Error(this.#complaint(cause), { cause });
+  }
+
+  #positionOf(offset: number): string {
+    return `${nameOf(this)} offset ${offset}`;
+  }
+
+  #complaint(cause: unknown): string {
+    return `Cannot read the record at ${this.#positionOf(this.#position)}: ${messageOf(cause)}`;
+  }
+
+  #decodeRecord(decode: Decode, cursor: RecordCursor): unknown {
+    try {
+      return decode(cursor, this);
+    } catch (cause) {
+      if (cause instanceof NotReady) throw cause;
+      const unreadable = new Unreadable(
+        this.#complaint(cause),
+        this.#positionOf(cursor.offset),
+        cursor.rawValue(),
+        cause,
+      );
+      if (this.passesUnreadable) return unreadable;
+      throw unreadable;
+    }
   }
 
   /** The batch is then gone through afresh, up to the position. */
@@ -139,7 +165,7 @@ export class PartitionBuffer implements TopicPartition {
       if (offset < this.#position) continue;
       this.#moveTo(offset);
       if (this.finished) return;
-      gathered.add(decode(cursor, this), offset);
+      gathered.add(this.#decodeRecord(decode, cursor), offset);
       this.#position = offset + 1;
       if (gathered.records.length >= limit && this.#position < batch.nextOffset) return;
     }

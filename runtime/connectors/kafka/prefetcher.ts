@@ -111,10 +111,10 @@ export class Prefetcher {
     const { fetchOffset: offset, split } = buffer;
     const start = (await offsetsAt(this.#cluster, [buffer], EARLIEST)).get(split)!;
     const end = (await offsetsAt(this.#cluster, [buffer], LATEST)).get(split)!;
-    return new Error(
+    const loss =
       offset < start
         ? `Offsets ${offset} to ${start - 1} of ${nameOf(buffer)} were deleted, by retention or by hand, before the job read them`
-        : `The job is at offset ${offset} of ${nameOf(buffer)}, which ends at ${end}: the topic was truncated or created anew`,
-    );
+        : `The job is at offset ${offset} of ${nameOf(buffer)}, which ends at ${end}: the topic was truncated or created anew`;
+    return new Error(`${loss}. To carry on from offset ${start}, run weir skip --lost-offsets`);
   }
 }

@@ -61,6 +61,10 @@ export class RecordCursor {
     return this.#valueLength < 0;
   }
 
+  rawValue(): Buffer {
+    return this.#bytes.subarray(this.#valueStart, this.#valueStart + Math.max(this.#valueLength, 0));
+  }
+
   value<T>(format: Format<T>): Decoded<T> {
     const end = this.#valueStart + this.#valueLength;
     if (format.decodeText) {

@@ -2,7 +2,7 @@ import { setTimeout as sleep, setImmediate as yieldToIo } from 'node:timers/prom
 import pLimit from 'p-limit';
 import type { SourceBatch, SourceContext, SourceReader } from '../../sdk/connector.ts';
 import { workerFor } from './assignment.ts';
-import { Cluster, type TopicPartition } from './cluster.ts';
+import { Cluster, nameOf, type TopicPartition } from './cluster.ts';
 import {
   checkPoint,
   commitOffsets,
@@ -83,7 +83,7 @@ class KafkaReader implements SourceReader<unknown, number> {
         this.#topics.includes(topic) ? 'read' : 'retired',
       );
       for (const split of retired.map(splitOf)) this.#retire(split, restored.get(split)!);
-      await this.#assign(read, restored);
+      await this.#assign(read, await this.#pastLosses(read, restored));
       await this.#assignNew();
     } else {
       const partitions = this.#unassigned();
@@ -158,6 +158,30 @@ class KafkaReader implements SourceReader<unknown, number> {
     await this.#cluster.describe(this.#topics);
   }
 
+  /** It is settled before the first read, so the first checkpoint has the new offsets. */
+  async #pastLosses(
+    partitions: readonly TopicPartition[],
+    restored: ReadonlyMap<string, number>,
+  ): Promise<ReadonlyMap<string, number>> {
+    const { acceptLoss } = this.#context;
+    if (acceptLoss === undefined) return restored;
+    const starts = await offsetsAt(this.#cluster, partitions, EARLIEST);
+    const ends = await offsetsAt(this.#cluster, partitions, LATEST);
+    const moved = new Map(restored);
+    for (const partition of partitions) {
+      const split = splitOf(partition);
+      const [offset, start, end] = [restored.get(split)!, starts.get(split)!, ends.get(split)!];
+      if (offset >= start && offset <= end) continue;
+      moved.set(split, start);
+      acceptLoss(
+        offset < start
+          ? `Skipped offsets ${offset} to ${start - 1} of ${nameOf(partition)}, which were deleted before the job read them`
+          : `Went from offset ${offset} of ${nameOf(partition)}, which ends at ${end}, to its start at ${start}`,
+      );
+    }
+    return moved;
+  }
+
   /** A stop stays where it was first put, however often the job restarts. */
   async #fixStops(point: NonNullable<SourceSettings['stopAt']>): Promise<void> {
     await checkPoint(this.#cluster, this.#topics, 'stopAt', point);
@@ -187,7 +211,9 @@ class KafkaReader implements SourceReader<unknown, number> {
     const ends = await offsetsAt(this.#cluster, partitions, LATEST);
     const buffers = partitions.map((partition) => {
       const split = splitOf(partition);
-      return new PartitionBuffer(partition, starts.get(split)!, ends.get(split)!);
+      const buffer = new PartitionBuffer(partition, starts.get(split)!, ends.get(split)!);
+      buffer.passesUnreadable = this.#context.passesUnreadable === true;
+      return buffer;
     });
     this.#buffers.push(...buffers);
     this.#prefetcher.add(buffers);
