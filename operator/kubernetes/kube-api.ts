@@ -113,7 +113,8 @@ export class KubeApi {
       const page = await this.#request<KubernetesListObject<T> & { metadata: { continue?: string } }>('GET', path, {
         headers,
       });
-      yield page;
+      // An empty list of metadata has null for its items.
+      yield { ...page, items: page.items ?? [] };
       next = page.metadata.continue ?? '';
     } while (next);
   }
