@@ -8,6 +8,7 @@ import { ManifestError } from '../api/stream-job.ts';
 import { LocalOperator } from '../operator/local/local-operator.ts';
 import { type JobName, StateDirectory } from '../operator/local/state-directory.ts';
 import { say, UsageError } from './exit.ts';
+import { sayNotices } from './flink-keys.ts';
 import { type CompiledJob, compileJob, type JobOptions, type JobSource, readJob } from './local-job.ts';
 import { serveLocally } from './local-server.ts';
 import { RunSupervision } from './run-supervision.ts';
@@ -41,6 +42,7 @@ async function chooseName({ manifest, file }: JobSource, directory: StateDirecto
 
 export async function run(file: string, options: RunOptions): Promise<number> {
   const source = await readJob(file, options);
+  sayNotices(source.notices);
   const directory = new StateDirectory(options.stateDir ?? join('.weir', source.manifest.metadata.name));
   if (statSync(directory.path, { throwIfNoEntry: false })?.isFile())
     throw new UsageError(`--state-dir: ${directory.path} is a file`);
@@ -67,12 +69,15 @@ export async function run(file: string, options: RunOptions): Promise<number> {
     client: () => operator.client,
     stop,
     retry: () => operator.retry(),
+    job: () => directory.readSaved(),
   });
   await directory.announce({ url, token });
-  say(`Metrics at ${url}/metrics`);
+  say(`Dashboard at ${url}, metrics at ${url}/metrics`);
+  say(`The token for changes through REST is in ${directory.tokenFile}`);
 
   const load = async (): Promise<CompiledJob> => {
     const edited = await readJob(file, options);
+    if (!isDeepStrictEqual(edited.notices, source.notices)) sayNotices(edited.notices);
     if (isDeepStrictEqual(nameOf(edited.manifest.metadata), nameOf(source.manifest.metadata)))
       return compileJob(edited, placement);
     throw new ManifestError('metadata: another name or namespace is another job, which needs its own weir run');

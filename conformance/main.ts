@@ -3,9 +3,10 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../api/errors.ts';
 import { flinkOperators } from './flink-operators.ts';
+import { flinkRest } from './flink-rest.ts';
 import type { Suite } from './suite.ts';
 
-const SUITES: Suite[] = [flinkOperators];
+const SUITES: Suite[] = [flinkRest, flinkOperators];
 const DATA = join(import.meta.dirname, '../../shared/conformance');
 
 function refuse(message: string): never {

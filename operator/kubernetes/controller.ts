@@ -9,6 +9,7 @@ import { finalize, hold, isHeld } from './finalizer.ts';
 import { KeyQueue } from './key-queue.ts';
 import { type KubeApi, KubeError } from './kube-api.ts';
 import { type Cluster, KubernetesPlatform } from './kubernetes-platform.ts';
+import type { PassCounts } from './metrics.ts';
 import { jobKey } from './names.ts';
 import { SavepointController } from './savepoint-controller.ts';
 import type { Settings } from './settings.ts';
@@ -33,6 +34,7 @@ interface Tracked {
 }
 
 export class Controller {
+  readonly counts: PassCounts = { passes: 0, failures: 0, ms: 0 };
   readonly #cluster: Cluster;
   readonly #log: Logger;
   readonly #savepoints: SavepointController;
@@ -49,6 +51,10 @@ export class Controller {
     this.#cluster = { api, view, defaults, patience: nodes, key, onEvent };
     this.#log = log;
     this.#savepoints = new SavepointController(this.#cluster, scope.namespaces, log);
+  }
+
+  get jobs(): StreamJobObject[] {
+    return this.#cluster.view.jobs.all();
   }
 
   /** Works until `signal`. */
@@ -86,6 +92,7 @@ export class Controller {
       return undefined;
     }
     const tracked = this.#track(key, job);
+    const began = performance.now();
     try {
       tracked.platform.update(isHeld(job) ? job : await hold(this.#cluster, job));
       if (job.metadata.deletionTimestamp) return await this.#delete(job, tracked);
@@ -94,9 +101,13 @@ export class Controller {
       tracked.failures = 0;
       return POLL_MS[pace];
     } catch (error) {
+      this.counts.failures++;
       const isOvertaken = error instanceof KubeError && error.code === 409;
       if (!isOvertaken) this.#log.warn({ job: key }, `Trying again after: ${messageOf(error)}`);
       return Math.min(FIRST_RETRY_MS * 2 ** tracked.failures++, LAST_RETRY_MS);
+    } finally {
+      this.counts.passes++;
+      this.counts.ms += performance.now() - began;
     }
   }
 }

@@ -7,11 +7,12 @@ import { pino } from 'pino';
 import { messageOf } from '../../api/errors.ts';
 import { podConnection } from './connection.ts';
 import { Controller } from './controller.ts';
+import { operatorPort } from './http-port.ts';
 import { KubeApi } from './kube-api.ts';
 import { LeaderElection } from './leader-election.ts';
 import { readSettings } from './settings.ts';
 
-const HEALTH_PORT = 8080;
+const PORT = 8080;
 const LEASE_MS = 15_000;
 const KEY_SECRET = 'weir-operator-key';
 
@@ -43,9 +44,13 @@ export async function runOperator(env: NodeJS.ProcessEnv): Promise<void> {
     durationMs: LEASE_MS,
     onError: (error) => log.warn(`Could not claim the Lease ${lease}: ${messageOf(error)}`),
   });
-  createServer(({ url }, response) => {
-    response.writeHead(url === '/readyz' && !election.isStanding ? 503 : 200).end();
-  }).listen(HEALTH_PORT);
+  let isLeading = false;
+  const served = {
+    counts: controller.counts,
+    isReady: () => election.isStanding,
+    jobs: () => (isLeading ? controller.jobs : undefined),
+  };
+  createServer(operatorPort(served)).listen(PORT);
 
   // Intent is saved before each action, so there is never anything to finish first.
   let isLeaving = false;
@@ -63,5 +68,6 @@ export async function runOperator(env: NodeJS.ProcessEnv): Promise<void> {
     process.exit(1);
   });
   controller.start(lost);
+  isLeading = true;
   log.info(`Leading. Watching StreamJobs in ${settings.namespaces.join(', ') || 'all namespaces'}`);
 }

@@ -41,6 +41,10 @@ export class ObjectCache<T extends KubernetesObject> {
     return this.#groupsFor(key)?.get(key) ?? [];
   }
 
+  all(): T[] {
+    return [...this.#listed.values()].flatMap((groups) => [...groups.values()].flat());
+  }
+
   /** Until it does, absence means nothing. One namespace that cannot be listed holds up no other. */
   knows(key: string): boolean {
     return this.#groupsFor(key) !== undefined;

@@ -11,13 +11,18 @@ import { recordProgress } from './progress.ts';
 import { superviseProbation } from './rollback.ts';
 import { followSchedule } from './schedule.ts';
 import { summarise } from './summary.ts';
+import { obeying, userStopOf } from './user-stop.ts';
 
 /**
  * The whole lifecycle of a job, as a pure function. Every deployment begins as `status.attempt`, a standby.
  * When it has caught up, `status.deployment` is told to stop, and then the attempt takes its place and is activated.
  */
 export function decide(target: Target, previous: Status | undefined, observed: Observed, moment: Moment): Decision {
-  const draft = new Draft(target, previous, observed, moment);
+  const userStop = userStopOf(target, previous, observed);
+  const draft = new Draft(obeying(userStop, target), previous, observed, moment);
+  draft.status.userStop = userStop;
+  if (userStop && userStop.requestId !== previous?.userStop?.requestId)
+    draft.note('StopRequested', 'Stopping with a savepoint, as was asked through REST');
   if (!previous) adopt(draft);
   recordProgress(draft);
   dropOutdated(draft);

@@ -9,13 +9,13 @@ import { noteLastGood, ROLLBACK_FAILED } from './rollback.ts';
 /** Past these the job goes on from its last checkpoint, which is as safe: the next activation fences the old one. */
 export const STOP_DEADLINE_MS = 60_000;
 export const SILENT_STOP_DEADLINE_MS = 10_000;
-/** A drain fires every event-time timer first. */
+/** A drain fires every event-time timer first, and a user's stop may copy its savepoint. */
 const DRAIN_DEADLINE_MS = 60 * 60_000;
 
 function hasStopEnded(draft: Draft, deployment: DeploymentRecord): boolean {
   const seen = draft.seen(deployment);
   if (deployment.progress === 'Finished' || isAtRest(seen)) return true;
-  const patience = draft.target.drain ? DRAIN_DEADLINE_MS : STOP_DEADLINE_MS;
+  const patience = draft.target.drain || seen?.report?.userStop ? DRAIN_DEADLINE_MS : STOP_DEADLINE_MS;
   // A drain keeps the machine busy, and one report that comes late must not cut it short.
   const deadline = hasTakenOver(seen) || draft.target.drain ? patience : SILENT_STOP_DEADLINE_MS;
   return deployment.stop !== undefined && draft.msSince(deployment.stop.since) >= deadline;
@@ -99,6 +99,7 @@ export function handOver(draft: Draft): void {
     if (target.suspend) noteLastGood(draft, deployment);
     status.deployment = undefined;
   } else if (successor || halts) {
-    deployment.stop ??= { requestId: draft.freshId, since: draft.time };
+    const requestId = draft.seen(deployment)?.report?.userStop?.requestId ?? draft.freshId;
+    deployment.stop ??= { requestId, since: draft.time };
   }
 }

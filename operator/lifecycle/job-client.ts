@@ -32,10 +32,6 @@ export class JobClient {
     return JSON.parse(await this.#call('GET', JOB_PATHS.diagnostics));
   }
 
-  metrics(): Promise<string> {
-    return this.#call('GET', JOB_PATHS.metrics);
-  }
-
   async activate(): Promise<void> {
     await this.#call('POST', JOB_PATHS.activate, {});
   }
@@ -56,15 +52,20 @@ export class JobClient {
     await this.#call('POST', JOB_PATHS.retention, request);
   }
 
-  async #call(method: string, path: string, body?: object): Promise<string> {
-    const response = await fetch(this.url + path, {
+  /** Gives the answer, whatever its status. */
+  send(method: string, path: string, body?: string): Promise<Response> {
+    return fetch(this.url + path, {
       method,
       headers: { authorization: `Bearer ${this.#token}`, 'content-type': 'application/json' },
-      body: body && JSON.stringify(body),
+      body,
       // The pod runs a user's code, which must not be able to send the operator elsewhere.
       redirect: 'error',
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });
+  }
+
+  async #call(method: string, path: string, body?: object): Promise<string> {
+    const response = await this.send(method, path, body && JSON.stringify(body));
     const text = await response.text();
     if (!response.ok) throw new Error(`${method} ${path} answered ${response.status}`);
     return text;

@@ -13,6 +13,9 @@ import {
 } from '../../api/job-control.ts';
 import { jobStorage } from '../../api/revision.ts';
 import { Observer } from '../observe/observer.ts';
+import { admit, answerError, notFound } from '../rest/access.ts';
+import { Operations } from '../rest/operations.ts';
+import { restRoutes } from '../rest/routes.ts';
 import { Retention } from '../savepoint/retention.ts';
 import { openStore } from '../storage/open-store.ts';
 import { closeWhenSilent, LINK_PATH } from '../supervisor/link.ts';
@@ -39,25 +42,29 @@ export async function serveCoordinator(server: Server, pod: PodEnvironment): Pro
 
   const observer = new Observer(coordinator, assignment.deployment);
   const retention = new Retention(store, new Reporter('coordinator', secrets));
+  const operations = new Operations(coordinator, savepointFolder(pod));
   const app = express().disable('x-powered-by').set('env', 'production');
   app.get(JOB_PATHS.health, (_request, response) => void response.end());
   let askedAt = performance.now();
   app.get(JOB_PATHS.ready, (_request, response) => {
     response.status(isReady(coordinator.status.phase, performance.now() - askedAt) ? 200 : 503).end();
   });
+  app.use(admit(token));
   app.get(JOB_PATHS.metrics, async (_request, response) => {
     const registry = (await import('./metrics.ts')).collectMetrics(coordinator, observer);
     response.type(registry.contentType).send(await registry.metrics());
   });
-  app.use((request, response, next) =>
+  app.get(JOB_PATHS.diagnostics, (_request, response) => void response.json(observer.diagnostics()));
+  app.use(restRoutes(() => observer.figures(), operations));
+  // Even a report has effects, so loopback is not enough for these.
+  app.use('/weir', (request, response, next) =>
     bearsToken(request, token) ? next() : void response.status(401).json({ errors: ["this needs the job's token"] }),
   );
-  app.get(JOB_PATHS.diagnostics, (_request, response) => void response.json(observer.diagnostics()));
   app.get(JOB_PATHS.report, ({ query }, response) => {
     if (typeof query.monitoring === 'string') observer.monitoring = { ...JSON.parse(query.monitoring) };
     askedAt = performance.now();
     response.json({
-      ...coordinator.report(),
+      ...operations.reportForOperator(coordinator.report()),
       retention: retention.report,
       alerts: observer.alerts(),
     } satisfies JobReport);
@@ -106,7 +113,7 @@ export async function serveCoordinator(server: Server, pod: PodEnvironment): Pro
     retention.submit({ requestId, count, before, spare });
     response.status(202).json({});
   });
-  server.on('request', app);
+  server.on('request', app.use(notFound, answerError));
 
   const indexOf = (request: IncomingMessage): number | undefined => {
     const query = new URL(request.url!, 'http://pod').searchParams;
