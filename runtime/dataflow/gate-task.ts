@@ -1,4 +1,3 @@
-import type { RecordPosition } from '../../api/repair.ts';
 import { KeySampler } from '../observe/key-sampler.ts';
 import type { KeyedState } from '../state/keyed-state.ts';
 import type { Clock } from '../state/state-host.ts';
@@ -8,7 +7,7 @@ import { type Batch, isRecord, type Signal } from './batch.ts';
 import type { InputChannel } from './input-channel.ts';
 import { applySignal, combinedWatermark, isActive } from './input-progress.ts';
 import type { Operator } from './operator.ts';
-import { inHand } from './origins.ts';
+import { emptyHand, inHand } from './origins.ts';
 import { describeKey, StepError } from './step-error.ts';
 import { Task } from './task.ts';
 
@@ -39,8 +38,6 @@ export class GateTask extends Task {
   private readonly clock: Clock;
   private table!: StateTable;
   private prefetching = false;
-  /** Of the record that is being handled. */
-  private origin: RecordPosition | undefined;
   private turn = 0;
   private lastFinite = Number.NEGATIVE_INFINITY;
   private readonly loadedPorts = new Set<number>();
@@ -95,9 +92,9 @@ export class GateTask extends Task {
     } catch (error) {
       const key = scope.key === undefined ? '' : `, key ${describeKey(scope.key)}`;
       const failure = new StepError(`step "${this.name}"${key}`, error);
-      throw this.origin === undefined ? failure : StepError.handling(this.origin, failure);
+      throw inHand.origin === undefined ? failure : StepError.handling(inHand.origin, failure);
     } finally {
-      inHand.origin = undefined;
+      emptyHand();
       scope.key = undefined;
     }
   }
@@ -156,9 +153,9 @@ export class GateTask extends Task {
         if (key === undefined) scope.key = undefined;
         else scope.set(key);
         this.recordsIn++;
-        if (origins !== undefined) this.trace(origins.get(index));
+        if (origins !== undefined) inHand.origin = origins.get(index);
         head.push(values[index], times[index]!, kind, port, key);
-        if (origins !== undefined) this.trace(undefined);
+        if (origins !== undefined) inHand.origin = undefined;
       } else {
         this.take(channel, kind, times[index]!);
         if (this.isBehind && !this.fireEventTimers(deadline)) break;
@@ -171,12 +168,6 @@ export class GateTask extends Task {
     this.keySampler.offer(keys, start, at);
     if (at === batch.length) channel.finishHead();
     return at > start;
-  }
-
-  /** What a step that holds records back emits may stem from any of them. */
-  private trace(origin: RecordPosition | undefined): void {
-    this.origin = origin;
-    inHand.origin = this.head.release === undefined ? origin : undefined;
   }
 
   /** Event time never goes back, even when an input that was idle returns with an older watermark. */

@@ -1,33 +1,24 @@
 /** Which source record the work in hand stems from. Working that out costs time, so it is mostly unknown. */
 import type { RecordPosition } from '../../api/repair.ts';
-import type { RowKind } from '../sdk/connector.ts';
-import type { Operator, Output } from './operator.ts';
-import { StepError } from './step-error.ts';
 
-/** A task sets it around the plain calls that handle one record, and the edges that those reach take it along. */
-export const inHand: { origin: RecordPosition | undefined } = { origin: undefined };
+export const inHand = {
+  /** A task sets it around the plain calls that handle one record, and the edges that those reach take it along. */
+  origin: undefined as RecordPosition | undefined,
+  /** Stays set when `releasing` throws, so that the task does not blame the record that it was handling. */
+  isReleasing: false,
+};
 
-/** Calls a fused step, and names it if the error is its own. */
-export class FusedCall implements Output {
-  private readonly operator: Operator;
-  private readonly where: string;
-  /** What a step that holds records back emits may stem from any of them. */
-  private readonly holdsRecords: boolean;
+/** For a step that emits what it has held back, which may stem from any earlier record. */
+export function releasing(emit: () => void): void {
+  const { origin, isReleasing } = inHand;
+  inHand.origin = undefined;
+  inHand.isReleasing = true;
+  emit();
+  inHand.origin = origin;
+  inHand.isReleasing = isReleasing;
+}
 
-  constructor(operator: Operator, where: string) {
-    this.operator = operator;
-    this.where = where;
-    this.holdsRecords = operator.release !== undefined;
-  }
-
-  push(value: unknown, timestamp: number, kind: RowKind): void {
-    const { origin } = inHand;
-    if (origin !== undefined && this.holdsRecords) inHand.origin = undefined;
-    try {
-      this.operator.push(value, timestamp, kind);
-    } catch (error) {
-      throw error instanceof StepError ? error : new StepError(this.where, error);
-    }
-    if (origin !== undefined) inHand.origin = origin;
-  }
+export function emptyHand(): void {
+  inHand.origin = undefined;
+  inHand.isReleasing = false;
 }

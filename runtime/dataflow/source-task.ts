@@ -4,7 +4,7 @@ import type { Logger, SourceBatch, SourceContext, SourceReader } from '../sdk/co
 import type { Clock } from '../state/state-host.ts';
 import type { EventTime, SourceNode } from './graph.ts';
 import type { Output } from './operator.ts';
-import { inHand } from './origins.ts';
+import { emptyHand, inHand } from './origins.ts';
 import type { Repairs } from './repairs.ts';
 import { SourceSplits, type Split, type SplitState } from './source-splits.ts';
 import { StepError } from './step-error.ts';
@@ -198,10 +198,10 @@ export class SourceTask extends Task {
       }
     } catch (error) {
       if (error instanceof Unreadable) throw this.readFailure(error);
-      if (batch.locate) throw StepError.handling({ source, position: batch.locate(at) }, error);
+      if (batch.locate && !inHand.isReleasing) throw StepError.handling({ source, position: batch.locate(at) }, error);
       throw new StepError(`while processing split ${batch.split} from source "${source}"`, error);
     } finally {
-      inHand.origin = undefined;
+      emptyHand();
     }
     this.recordsIn += at - start;
     this.nextRecord = at;

@@ -1,4 +1,5 @@
 import type { Key } from '../../codec/key-codec.ts';
+import { releasing } from '../../dataflow/origins.ts';
 import { KeyMap } from '../../steps/windows/key-map.ts';
 
 /** These bound the heap that a batch takes, and how long its release keeps other work waiting. */
@@ -42,6 +43,8 @@ export class MiniBatch<Pending> {
     this.pending = new KeyMap();
     this.keys = 0;
     this.weight = 0;
-    for (const pending of all) this.finish(pending);
+    releasing(() => {
+      for (const pending of all) this.finish(pending);
+    });
   }
 }

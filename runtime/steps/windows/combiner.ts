@@ -1,5 +1,6 @@
 import { copyValue } from '../../codec/plain-data.ts';
 import type { Operator, StepContext } from '../../dataflow/operator.ts';
+import { releasing } from '../../dataflow/origins.ts';
 import type { RowKind } from '../../sdk/connector.ts';
 import type { ListState } from '../../sdk/state.ts';
 import { CombiningTrial } from './combining-trial.ts';
@@ -107,7 +108,7 @@ export class Combiner implements Operator {
   }
 
   private sendAll(): void {
-    this.holder.release();
+    releasing(() => this.holder.release());
     this.held = 0;
   }
 
