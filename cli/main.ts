@@ -30,7 +30,7 @@ program
   .option('--storage <url>', 'keep checkpoints in s3://bucket/prefix or file:///folder instead')
   .option('-p, --parallelism <n>', 'the number of workers', integer(1, 32_768))
   .option('--param <key=value>', 'set a param of the job', assignments)
-  .option('-D, --define <key=value>', 'set a field, such as spec.checkpoint.interval=1s', assignments)
+  .option('-D, --define <key=value>', 'set a field, such as spec.checkpoint.interval=1s, or a Flink key', assignments)
   .option('--from-savepoint <path>', 'start from this savepoint, unless the job has done so before')
   .option('--allow-non-restored-state', 'leave behind stored state that the job no longer has')
   .option('--watch', 'upgrade the job whenever one of its files is saved')
@@ -168,7 +168,8 @@ program
   .command('validate')
   .description('check a manifest and compile its code, running nothing')
   .argument('<file>', FILE)
-  .action(async (file) => (await import('./validate-command.ts')).validate(file));
+  .option('--json', 'print JSON')
+  .action(async (file, options) => (await import('./validate-command.ts')).validate(file, options));
 
 program
   .command('package')
@@ -181,6 +182,13 @@ program
   .action(async (file, options) => {
     process.stdout.write(await (await import('./package-command.ts')).packageFile(file, options, say));
   });
+
+program
+  .command('import')
+  .description("print a StreamJob for a job of Flink's, and list what is left to do")
+  .argument('<file>', 'a FlinkDeployment, a FlinkSessionJob, or a config.yaml or flink-conf.yaml')
+  .option('--name <name>', "the name of a configuration file's StreamJob (default: that of the file)")
+  .action(async (file, options) => (await import('./import-command.ts')).importFile(file, options));
 
 program
   .command('operator')

@@ -1,6 +1,7 @@
 /** `weir status`. */
 import { conditionOf } from '../api/status.ts';
 import type { StreamJob } from '../api/stream-job.ts';
+import { describeRecord } from '../runtime/dataflow/step-error.ts';
 import { UsageError } from './exit.ts';
 import { findJob, type JobAddress } from './job-address.ts';
 
@@ -26,6 +27,7 @@ function describe({ metadata, status }: StreamJob): string {
         : 'Unknown: the spec has not been seen yet',
     Problem: status?.problem?.message === ready?.message ? undefined : status?.problem?.message,
     Alerts: status?.alerts?.map(({ name }) => name).join(', '),
+    'Fails on': status?.repair?.failingRecord && `${describeRecord(status.repair.failingRecord)}: see weir skip`,
     Restarts: status?.restarts,
     'Next attempt': status?.nextAttempt,
     Workers: status?.workers?.map(({ index, pid }) => `${index} (pid ${pid})`).join(', ') || undefined,

@@ -2,20 +2,24 @@
 import { existsSync } from 'node:fs';
 import { parseManifest } from '../api/stream-job.ts';
 import { bundleJob } from '../runtime/code/bundle.ts';
+import { sayNotices } from './flink-keys.ts';
 import { codeOnThisMachine } from './job-code.ts';
 import { readJobFile } from './job-file.ts';
 
-export async function validate(path: string): Promise<void> {
+export async function validate(path: string, options: { json?: boolean }): Promise<void> {
+  const valid: { name: string; isCompiled: boolean }[] = [];
   const file = await readJobFile(path);
   for (const document of file.jobs) {
-    const { metadata, spec } = parseManifest(document);
+    const { metadata, spec, notices } = parseManifest(document);
+    sayNotices(notices);
     const entry = codeOnThisMachine(spec.job, file);
     const isInPod = typeof entry === 'string' && !existsSync(entry) && (spec.image || spec.podTemplate.spec);
-    if (entry && !isInPod) {
-      await bundleJob(entry, { dependencies: 'external' });
-      console.log(`${metadata.name} is valid`);
-    } else {
-      console.log(`${metadata.name} has a valid spec. Its code is not on this machine, so it was not compiled`);
-    }
+    if (entry && !isInPod) await bundleJob(entry, { dependencies: 'external' });
+    valid.push({ name: metadata.name, isCompiled: Boolean(entry && !isInPod) });
+  }
+  if (options.json) return console.log(JSON.stringify(valid, null, 2));
+  for (const { name, isCompiled } of valid) {
+    if (isCompiled) console.log(`${name} is valid`);
+    else console.log(`${name} has a valid spec. Its code is not on this machine, so it was not compiled`);
   }
 }
