@@ -2,9 +2,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { TEXT_OF } from '../api/alerts.ts';
 import type { Finding, JobDiagnostics } from '../api/diagnostics.ts';
+import { JOB_PATHS } from '../api/job-control.ts';
 import { StateDirectory } from '../operator/local/state-directory.ts';
 import { say, UsageError } from './exit.ts';
-import { findJob, type JobAddress } from './job-address.ts';
+import { type ClusterJob, findJob, type JobAddress } from './job-address.ts';
 
 /** Growth and a stalled watermark take this long to show. */
 const SHORTEST_RUN_MS = 15_000;
@@ -42,6 +43,27 @@ async function examine(read: Read): Promise<JobDiagnostics> {
   }
 }
 
+async function examineOnCluster(job: ClusterJob): Promise<JobDiagnostics> {
+  const forward = (await import('./port-forward.ts')).forwardToJob(job);
+  try {
+    const url = await forward.url;
+    return await examine(async () => {
+      const response = await fetch(url + JOB_PATHS.diagnostics, {
+        redirect: 'error',
+        signal: AbortSignal.timeout(10_000),
+      });
+      if (!response.ok) throw new Error(`The job answered ${response.status}`);
+      return (await response.json()) as JobDiagnostics;
+    });
+  } catch (error) {
+    const problem = job.job.status?.problem;
+    if (problem) say(`Its status says ${problem.reason}: ${problem.message}`);
+    throw error;
+  } finally {
+    forward.kubectl.kill();
+  }
+}
+
 function section(title: string, lines: string[], mark: (index: number) => string = () => '-'): string[] {
   return lines.length === 0 ? [] : ['', `  ${title}`, ...lines.map((line, index) => `  ${mark(index)} ${line}`)];
 }
@@ -71,8 +93,9 @@ function describe(diagnostics: JobDiagnostics): string {
 
 export async function doctor(name: string | undefined, options: JobAddress & { json?: boolean }): Promise<void> {
   const found = await findJob(name, options);
-  if (typeof found !== 'string') throw new UsageError('Give --state-dir DIR');
-  const diagnostics = await examine(readerOfRun(new StateDirectory(found)));
+  const diagnostics = await (typeof found === 'string'
+    ? examine(readerOfRun(new StateDirectory(found)))
+    : examineOnCluster(found));
   const { job, findings, alerts } = diagnostics;
   console.log(options.json ? JSON.stringify({ job, findings, alerts }, null, 2) : describe(diagnostics));
 }

@@ -1,11 +1,10 @@
 /** `weir logs` and `weir dashboard`, which leave the streaming to kubectl. */
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { createInterface } from 'node:readline';
-import { JOB_CONTAINER, LABELS, podName } from '../operator/kubernetes/names.ts';
-import { JOB_PORT } from '../operator/kubernetes/objects.ts';
+import { JOB_CONTAINER, LABELS } from '../operator/kubernetes/names.ts';
 import { say, UsageError } from './exit.ts';
 import { type ClusterJob, findJob, type JobAddress } from './job-address.ts';
+import { forwardToJob } from './port-forward.ts';
 
 const MOST_PODS_FOLLOWED = 256;
 
@@ -54,17 +53,10 @@ export async function dashboard(
     if (url === undefined) throw new UsageError(`No weir run is using ${found}`);
     return print(`${url}/`);
   }
-  const { metadata, status } = found.job;
-  if (!status?.deployment || status.phase === 'Finished')
-    throw new UsageError(`The job is ${status?.phase ?? 'Pending'}, so no pod serves its dashboard`);
-  const pod = `pod/${podName(metadata, status.deployment.id, 0)}`;
-  const args = [`--namespace=${metadata.namespace}`, '--address=127.0.0.1', pod, `${options.port ?? ''}:${JOB_PORT}`];
-  const kubectl = spawn('kubectl', ['port-forward', ...args], { stdio: ['ignore', 'pipe', 'inherit'] });
-  createInterface({ input: kubectl.stdout }).on('line', (line) => {
-    const address = /^Forwarding from (\S+) ->/.exec(line)?.[1];
-    if (address === undefined) return;
-    print(`http://${address}/`);
+  const { kubectl, pod, url } = forwardToJob(found, options.port);
+  const announce = (address: string): void => {
+    print(`${address}/`);
     say(`Forwarding to ${pod} until Ctrl-C. An upgrade replaces that pod: run this again then`);
-  });
-  await untilExit(kubectl);
+  };
+  await Promise.all([untilExit(kubectl), url.then(announce)]);
 }

@@ -8,7 +8,8 @@ import { Client } from 'minio';
 import pWaitFor from 'p-wait-for';
 
 const CLUSTER_SCRIPT = join(import.meta.dirname, '../cluster.sh');
-const MINIO = join(process.env.CLUSTER_TOOLS ?? '/tmp/e2e-cluster-tools', 'bin/minio');
+export const CLUSTER_PROGRAMS = join(process.env.CLUSTER_TOOLS ?? '/tmp/e2e-cluster-tools', 'bin');
+const MINIO = join(CLUSTER_PROGRAMS, 'minio');
 const START_DEADLINE_MS = 120_000;
 
 export interface MinioOptions {

@@ -23,7 +23,7 @@ export function workerMetrics(dataflow: Dataflow, table: StateTable): StepMetric
   return [
     ...tasks.map(({ name, task }) => counter(name, 'records_in', task.recordsIn)),
     ...tasks
-      .map(({ name, task }) => gauge(name, 'watermark_milliseconds', task.watermark))
+      .map(({ name, task }) => gauge(name, 'watermark_timestamp_seconds', task.watermark / 1000))
       .filter(({ value }) => Number.isFinite(value)),
     ...sinks.map((sink) => counter(sink.node.name, 'records_written', sink.recordsIn)),
     counter('', 'busy_seconds', dataflow.busyMs / 1000),
