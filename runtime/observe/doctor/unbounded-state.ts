@@ -62,7 +62,7 @@ function leakAdvice({ state }: Growth, figures: JobFigures): Omit<Finding, 'evid
     cause: 'StateLeak',
     summary: `State "${state.name}" of step "${state.step}" leaks: it grows with every record, and no TTL or timer clears it`,
     fixes: [
-      `Give the state a TTL, such as { ttl: '7d' }, or clear it from a timer. If its keys are bounded and still loading, there is nothing to fix, and this finding goes once it levels off.`,
+      `Give the state a TTL, such as { ttl: '7d' } or table.exec.state.ttl in SQL, or clear it from a timer. If its keys are bounded and still loading, there is nothing to fix, and this finding goes once it levels off.`,
       checkpointFix(figures),
     ],
     avoid: [NO_MORE_WORKERS, 'A larger cache or volume: either only buys time.'],
