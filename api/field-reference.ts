@@ -4,7 +4,7 @@ import { specSchema } from './spec.ts';
 import { statusSchema } from './status.ts';
 import { API_VERSION, KIND } from './stream-job.ts';
 
-const code = (text: unknown): string => `\`${text}\``;
+export const code = (text: unknown): string => `\`${text}\``;
 
 function typeOf(node: SchemaNode): string {
   if (node.enum) return node.enum.map(code).join(', ');
@@ -30,7 +30,7 @@ function statusRows(parent: SchemaNode): string[][] {
   });
 }
 
-function table(header: string[], rows: string[][]): string {
+export function table(header: string[], rows: string[][]): string {
   return [header, header.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
 }
 

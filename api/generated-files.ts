@@ -1,6 +1,7 @@
 import { stringify } from 'yaml';
 import { savepointCrd, streamJobCrd } from './crd.ts';
 import { fieldReference } from './field-reference.ts';
+import { keyReference } from './flink/key-reference.ts';
 import { grafanaDashboard, prometheusRules } from './monitoring-files.ts';
 
 function generatedYaml(document: object): string {
@@ -18,6 +19,7 @@ export function generatedFiles(): Record<string, string> {
     ...Object.fromEntries(crds),
     'charts/weir/monitoring/rules.yaml': generatedYaml(prometheusRules()),
     'charts/weir/monitoring/dashboard.yaml': generatedYaml(grafanaDashboard()),
+    'docs/flink-keys.md': keyReference(),
     'docs/streamjob.md': fieldReference(),
   };
 }

@@ -157,6 +157,10 @@ export const specSchema = withRules(
     image: z.string().min(1).optional().describe("An image built on Weir's. The operator's own unless given."),
     resources: resourcesSchema.prefault({}).describe("Each pod's resources. The chart's job.resources unless given."),
     podTemplate: podTemplate.prefault({}).describe('Merged into each pod. Lists of named items merge by name.'),
+    flinkConfiguration: z
+      .looseObject({})
+      .optional()
+      .describe("Flink's keys, flat or nested, in place of the fields that they stand for."),
   }),
   [
     {

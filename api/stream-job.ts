@@ -1,6 +1,10 @@
 /** The StreamJob resource, and checks of it whose errors name the field. */
 import { z } from 'zod';
 import { objectName } from './fields.ts';
+import { isTree } from './flink/configuration.ts';
+import type { Notice } from './flink/notices.ts';
+import { withField } from './flink/spec-fields.ts';
+import { type Terms, type Translation, translateSpec } from './flink/translate.ts';
 import { type Spec, specSchema } from './spec.ts';
 import type { Status } from './status.ts';
 
@@ -40,18 +44,43 @@ export interface Manifest {
   spec: Spec;
 }
 
-function describeIssue(issue: z.core.$ZodIssue): string[] {
+function describeIssue(issue: z.core.$ZodIssue, origins: Translation['origins']): string[] {
   if (issue.code === 'unrecognized_keys') {
     return issue.keys.map((key) => `${z.core.toDotPath([...issue.path, key])}: unknown field`);
   }
-  return [`${z.core.toDotPath(issue.path) || 'manifest'}: ${issue.message.replace(/^Invalid (input|option): /, '')}`];
+  const path = z.core.toDotPath(issue.path) || 'manifest';
+  const key = origins.get(path.replace(/^spec\.|\[\d+\]$/g, ''));
+  return [`${key ? `${key} (${path})` : path}: ${issue.message.replace(/^Invalid (input|option): /, '')}`];
+}
+
+/** A manifest in which the typed fields have taken the place of Flink's keys. */
+export interface Translated<Document> extends Pick<Translation, 'origins' | 'notices'> {
+  document: Document;
 }
 
 /** Throws a `ManifestError`. */
-export function parseManifest(document: unknown): Manifest {
+export function translateManifest<Document>(document: Document, withheld?: Terms['withheld']): Translated<Document> {
+  if (!isTree(document) || !isTree(document.spec) || !('flinkConfiguration' in document.spec)) {
+    return { document, origins: new Map(), notices: [] };
+  }
+  // Only the API server gives a uid.
+  const hasDefaults = isTree(document.metadata) && document.metadata.uid !== undefined;
+  const { spec, problems, ...rest } = translateSpec(document.spec, { winner: 'neither', hasDefaults, withheld });
+  if (problems.length > 0)
+    throw new ManifestError(problems.map((line) => `spec.flinkConfiguration: ${line}`).join('\n'));
+  return { document: withField(document, ['spec'], spec), ...rest };
+}
+
+/** Throws a `ManifestError`. `earlier` names the keys behind fields that have been translated already. */
+export function parseManifest(
+  written: unknown,
+  earlier: Translation['origins'] = new Map(),
+): Manifest & { notices: Notice[] } {
+  const { document, origins, notices } = translateManifest(written);
   const result = manifestSchema.safeParse(document, {
     error: ({ input }) => (input === undefined ? 'is required' : undefined),
   });
-  if (!result.success) throw new ManifestError(result.error.issues.flatMap(describeIssue).join('\n'));
-  return result.data;
+  if (result.success) return { ...result.data, notices };
+  const keys = new Map([...earlier, ...origins]);
+  throw new ManifestError(result.error.issues.flatMap((issue) => describeIssue(issue, keys)).join('\n'));
 }

@@ -65,3 +65,10 @@ export function parseSize(size: number | string): number {
   }
   return Math.floor(bytes);
 }
+
+/** The bytes of a Kubernetes quantity, in which `G` is a power of 1000 and `m` a thousandth. NaN if it is none. */
+export function quantityBytes(quantity: string): number {
+  const [, amount, unit = ''] = /^(.+?)([KMGTPE]i|[mkMGTPE])?$/.exec(quantity) ?? [];
+  const power = unit === 'm' ? -1 : ' KMGTPE'.indexOf(unit[0]?.toUpperCase() ?? ' ');
+  return Number(amount) * (unit.endsWith('i') ? 1024 : 1000) ** power;
+}

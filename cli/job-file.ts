@@ -26,24 +26,28 @@ export interface JobFile {
   find(kind: 'ConfigMap' | 'Secret', name: string): Document | undefined;
 }
 
-function bareJob(path: string): Document {
+export function nameFromFile(path: string): string {
   const words = basename(path, extname(path))
     .toLowerCase()
     .slice(0, LONGEST_NAME)
     .match(/[a-z0-9]+/g);
+  return words?.join('-') ?? 'job';
+}
+
+function bareJob(path: string): Document {
   return {
     apiVersion: API_VERSION,
     kind: KIND,
-    metadata: { name: words?.join('-') ?? 'job' },
+    metadata: { name: nameFromFile(path) },
     spec: { job: { path } },
   };
 }
 
-async function parseDocuments(file: string, text: string): Promise<Document[]> {
+export async function parseDocuments(file: string, text: string, uniqueKeys = true): Promise<Document[]> {
   const { LineCounter, parseAllDocuments } = await import('yaml');
   const lineCounter = new LineCounter();
   // A pretty error would quote the line, which may be one of a Secret.
-  const documents = parseAllDocuments(text, { lineCounter, merge: true, prettyErrors: false });
+  const documents = parseAllDocuments(text, { lineCounter, merge: true, prettyErrors: false, uniqueKeys });
   const [error] = documents.flatMap(({ errors }) => errors);
   if (error) {
     const { line, col } = lineCounter.linePos(error.pos[0]);
@@ -56,14 +60,19 @@ async function parseDocuments(file: string, text: string): Promise<Document[]> {
   }
 }
 
-export async function readJobFile(file: string): Promise<JobFile> {
-  const path = resolve(file);
-  const bytes = await readFile(path).catch((error) => {
+export async function readText(file: string): Promise<string> {
+  const bytes = await readFile(file).catch((error) => {
     throw new UsageError(`cannot read ${file}: ${messageOf(error)}`);
   });
-  const isBareJob = /\.[cm]?[jt]s$/.test(path);
   // TextDecoder drops a byte order mark.
-  const documents = isBareJob ? [bareJob(path)] : await parseDocuments(file, new TextDecoder().decode(bytes));
+  return new TextDecoder().decode(bytes);
+}
+
+export async function readJobFile(file: string): Promise<JobFile> {
+  const path = resolve(file);
+  const text = await readText(file);
+  const isBareJob = /\.[cm]?[jt]s$/.test(path);
+  const documents = isBareJob ? [bareJob(path)] : await parseDocuments(file, text);
   const jobs = documents.filter(({ kind }) => kind === KIND);
   if (jobs.length === 0)
     throw new ManifestError(`${file}: holds no document of kind ${KIND}, and is not a .ts or .js job`);

@@ -1,14 +1,17 @@
 /** Turns FILE and the options of `weir run` into a job for the local platform. */
 import { pathToFileURL } from 'node:url';
+import type { Notice } from '../api/flink/notices.ts';
+import { withField } from '../api/flink/spec-fields.ts';
 import { type Release, resolveRelease, type SecretParam } from '../api/release.ts';
 import { type Manifest, ManifestError, parseManifest } from '../api/stream-job.ts';
 import type { LocalJob } from '../operator/local/local-platform.ts';
 import type { JobName } from '../operator/local/state-directory.ts';
 import { bundleJob } from '../runtime/code/bundle.ts';
 import { UsageError } from './exit.ts';
+import { applyFlinkKeys } from './flink-keys.ts';
 import { codeOnThisMachine } from './job-code.ts';
 import { type JobFile, readJobFile } from './job-file.ts';
-import { applyOverrides, type Overridden, type Overrides, withField } from './overrides.ts';
+import { applyOverrides, type Overridden, type Overrides } from './overrides.ts';
 
 /** Annotates a saved job whose checkpoints are in its state folder. */
 export const OWN_STORAGE = 'weir.dev/storage-in-state-dir';
@@ -23,6 +26,7 @@ export interface JobSource extends Overridden {
   file: JobFile;
   manifest: Manifest;
   setsStorageAside: boolean;
+  notices: Notice[];
 }
 
 export interface Placement extends JobName {
@@ -47,12 +51,14 @@ export async function readJob(path: string, options: JobOptions): Promise<JobSou
 
   // A laptop must never take over a production job by way of the manifest's own storage.
   let base = options.storage ? withField(written!, ['spec', 'storage'], storageFrom(options.storage)) : written!;
+  const flink = applyFlinkKeys(base, options);
+  base = flink.document;
   if (options.fromSavepoint !== undefined) base = withField(base, ['spec', 'fromSavepoint'], options.fromSavepoint);
-  const { document, secretValues } = await applyOverrides(base, options);
-  const manifest = parseManifest(document);
+  const { document, secretValues } = await applyOverrides(base, { ...options, define: flink.paths });
+  const manifest = parseManifest(document, flink.origins);
   if (!options.storage) manifest.spec.storage = undefined;
   const setsStorageAside = (options.storage ? written! : document).spec?.storage !== undefined;
-  return { file, document, manifest, secretValues, setsStorageAside };
+  return { file, document, manifest, secretValues, setsStorageAside, notices: [...flink.notices, ...manifest.notices] };
 }
 
 function secretValue({ file, secretValues }: JobSource, { param, secret }: SecretParam): string {

@@ -1,5 +1,5 @@
 /** Applies `-p`, `--param` and `-D` to a manifest, before it is checked. */
-import { UsageError } from './exit.ts';
+import { withField } from '../api/flink/spec-fields.ts';
 import type { Document } from './job-file.ts';
 
 export type Assignment = [key: string, value: string];
@@ -7,6 +7,7 @@ export type Assignment = [key: string, value: string];
 export interface Overrides {
   parallelism?: number;
   param?: Assignment[];
+  /** Paths in the manifest. `applyFlinkKeys` has taken the others out. */
   define?: Assignment[];
 }
 
@@ -20,15 +21,7 @@ const PARAM_PREFIX = 'spec.job.params.';
 
 type Tree = Record<string, unknown> | undefined;
 
-export function withField<Root>(root: Root, [key, ...rest]: string[], value: unknown): Root {
-  const child = rest.length === 0 ? value : withField((root as Tree)?.[key!], rest, value);
-  return { ...root, [key!]: child };
-}
-
-async function parseValue([key, text]: Assignment): Promise<unknown> {
-  if (!/^(spec|metadata)\../.test(key)) {
-    throw new UsageError(`-D ${key}: give the path of a field in the manifest, such as spec.checkpoint.interval`);
-  }
+async function parseValue(text: string): Promise<unknown> {
   const { parseDocument } = await import('yaml');
   const document = parseDocument(text);
   return document.errors.length > 0 ? text : (document.toJS() ?? undefined);
@@ -40,7 +33,7 @@ export async function applyOverrides(original: Document, overrides: Overrides): 
   const params: Assignment[] = [];
   for (const [key, text] of define) {
     if (key.startsWith(PARAM_PREFIX)) params.push([key.slice(PARAM_PREFIX.length), text]);
-    else document = withField(document, key.split('.'), await parseValue([key, text]));
+    else document = withField(document, key.split('.'), await parseValue(text));
   }
   if (parallelism) document = withField(document, ['spec', 'parallelism'], parallelism);
 

@@ -2,13 +2,14 @@
 import { hash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { parseAllDocuments, stringify } from 'yaml';
+import { withField } from '../api/flink/spec-fields.ts';
 import { KIND, type Manifest, parseManifest } from '../api/stream-job.ts';
 import { bundleJob } from '../runtime/code/bundle.ts';
 import { isS3, openStore } from '../runtime/storage/open-store.ts';
 import { UsageError } from './exit.ts';
 import { codeOnThisMachine } from './job-code.ts';
 import { type Document, type JobFile, readJobFile } from './job-file.ts';
-import { applyOverrides, type Overrides, withField } from './overrides.ts';
+import { applyOverrides, type Overrides } from './overrides.ts';
 
 export interface PackageOptions extends Overrides {
   name?: string;

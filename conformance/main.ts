@@ -2,11 +2,12 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../api/errors.ts';
+import { flinkManifests } from './flink-manifests.ts';
 import { flinkOperators } from './flink-operators.ts';
 import { flinkRest } from './flink-rest.ts';
 import type { Suite } from './suite.ts';
 
-const SUITES: Suite[] = [flinkRest, flinkOperators];
+const SUITES: Suite[] = [flinkManifests, flinkRest, flinkOperators];
 const DATA = join(import.meta.dirname, '../../shared/conformance');
 
 function refuse(message: string): never {

@@ -1,8 +1,10 @@
 /** Resolves one StreamJob's spec, with the code that it names. */
 import type { V1ConfigMap } from '@kubernetes/client-node';
+import { noticeLines } from '../../api/flink/notices.ts';
 import { codeInConfigMap, digest, type JobDefaults, type Release, resolveRelease } from '../../api/release.ts';
 import type { Spec } from '../../api/spec.ts';
 import { API_VERSION, KIND, ManifestError, parseManifest, type StreamJob } from '../../api/stream-job.ts';
+import type { JobEvent } from '../lifecycle/model.ts';
 import type { Desired } from '../lifecycle/platform.ts';
 import type { ClusterView } from './cluster-view.ts';
 import type { KubeApi } from './kube-api.ts';
@@ -10,13 +12,24 @@ import { secretNames } from './secret-references.ts';
 
 class ConfigMapMissing extends Error {}
 
+const NOTICE_EVENTS = {
+  caution: { type: 'Warning', reason: 'FlinkKeyCaution' },
+  misspelt: { type: 'Warning', reason: 'FlinkKeyUnknown' },
+  ignored: { type: 'Normal', reason: 'FlinkKeyIgnored' },
+} as const;
+
 export class DesiredVersion {
   readonly #api: KubeApi;
   readonly #view: ClusterView;
   readonly #defaults: JobDefaults;
+  readonly #record: (event: JobEvent) => void;
   #last?: { desired: Desired; codeVersion?: string };
 
-  constructor({ api, view, defaults }: { api: KubeApi; view: ClusterView; defaults: JobDefaults }) {
+  constructor(
+    { api, view, defaults }: { api: KubeApi; view: ClusterView; defaults: JobDefaults },
+    record: (event: JobEvent) => void,
+  ) {
+    this.#record = record;
     this.#api = api;
     this.#view = view;
     this.#defaults = defaults;
@@ -48,6 +61,7 @@ export class DesiredVersion {
     try {
       const manifest = parseManifest({ apiVersion: API_VERSION, kind: KIND, metadata, spec });
       const code = await this.#code(manifest.spec.job, metadata.namespace);
+      for (const { kind, message } of noticeLines(manifest.notices)) this.#record({ ...NOTICE_EVENTS[kind], message });
       return { ...wish, release: resolveRelease(manifest, code, this.#defaults) };
     } catch (error) {
       if (error instanceof ConfigMapMissing)

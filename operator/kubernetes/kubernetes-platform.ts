@@ -46,7 +46,7 @@ export class KubernetesPlatform implements Platform {
     this.#owner = { namespace, name, uid };
     this.shelf = new ConfigMapShelf(cluster.api, this.#owner);
     this.#token = createHmac('sha256', cluster.key).update(uid).digest('hex');
-    this.#desired = new DesiredVersion(cluster);
+    this.#desired = new DesiredVersion(cluster, (event) => this.record(event));
     this.#job = job;
     this.#inventory = new Inventory(this.#owner, cluster);
   }

@@ -899,6 +899,10 @@ spec:
                       description: Part of a pod spec. The main container is named job.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
+                flinkConfiguration:
+                  description: Flink's keys, flat or nested, in place of the fields that they stand for.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
             status:
               type: object
               properties:
