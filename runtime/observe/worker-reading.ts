@@ -23,6 +23,7 @@ export interface NodeReading {
 export interface WorkerReading {
   /** On the worker's own clock. */
   at: number;
+  /** All the work of its event loop, which includes the parsing that sources do outside their tasks. */
   busyMs: number;
   /** Sources, queued steps and sinks, by id. */
   nodes: Record<string, NodeReading>;
@@ -85,7 +86,7 @@ export function readWorker(dataflow: Dataflow, state: WorkerState, cacheLimit: n
   for (const [edge, senders] of channels) edges[edge] = senders.values().reduce((sum, { records }) => sum + records, 0);
   return {
     at,
-    busyMs: dataflow.busyMs,
+    busyMs: performance.eventLoopUtilization().active,
     nodes,
     edges,
     states: readStates(state),
