@@ -5,7 +5,9 @@ import { type ClusterJob, findJob } from './job-address.ts';
 
 export async function resume(name: string, address: { namespace?: string }): Promise<void> {
   const { api, job } = (await findJob(name, address)) as ClusterJob;
-  if (!job.spec.suspend) return say('The job is not suspended');
-  await api.patch(PLURAL, job, { spec: { suspend: false } });
+  if (!job.spec.suspend && !job.status?.userStop) return say('The job is not suspended');
+  // A stop through REST has set no field, and holds until one is edited.
+  const spec = job.spec.suspend ? { suspend: false } : { restartNonce: new Date().toISOString() };
+  await api.patch(PLURAL, job, { spec });
   say('The job is being resumed, with its state');
 }

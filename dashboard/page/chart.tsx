@@ -42,7 +42,7 @@ function optionsOf<T>({ series, format, scale }: ChartProps<T>, width: number): 
     width,
     height: HEIGHT,
     ms: 1,
-    padding: [8, 8, 0, 0],
+    padding: [8, 24, 0, 0],
     legend: { markers: { width: 0, fill: (_plot, index) => `var(${colourOf(index - 1)})` } },
     cursor: { y: false, drag: { x: false } },
     scales: { y: { range: (_plot, _least, most) => [0, top(most)] } },

@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import getPort from 'get-port';
+import { installPackage } from './apt.ts';
 
 const PROGRAMS = '/usr/lib/postgresql/*/bin';
 const HOST = '127.0.0.1';
@@ -20,11 +21,7 @@ export interface PostgresServer {
 
 /** Installs Debian's package if it is missing, which takes root. */
 async function installPostgres(): Promise<string> {
-  if (globSync(`${PROGRAMS}/initdb`).length === 0) {
-    const apt = execa({ env: { DEBIAN_FRONTEND: 'noninteractive' }, stderr: 'inherit' });
-    await apt`apt-get update -qq`;
-    await apt`apt-get install -y -qq --no-install-recommends postgresql`;
-  }
+  if (globSync(`${PROGRAMS}/initdb`).length === 0) await installPackage('postgresql');
   return globSync(PROGRAMS).sort().at(-1)!;
 }
 
