@@ -19,9 +19,10 @@ async function load(): Promise<Record<string, string>> {
 
 /** `page` is the one to serve at the root. */
 export async function assetAt(path: string, page: 'job' | 'jobs'): Promise<{ type: string; text: string } | undefined> {
-  const name = path === '/' ? `${page}.html` : /^\/assets\/(\w+\.(?:js|css|svg))$/.exec(path)?.[1];
+  const name = path === '/' ? 'index.html' : /^\/assets\/(\w+\.(?:js|css|svg))$/.exec(path)?.[1];
   if (name === undefined) return undefined;
   files ??= load();
   const text = (await files)[name];
-  return text === undefined ? undefined : { type: TYPES[extname(name)]!, text };
+  if (text === undefined) return undefined;
+  return { type: TYPES[extname(name)]!, text: path === '/' ? text.replace('PAGE', page) : text };
 }

@@ -7,7 +7,7 @@ import { build } from 'esbuild';
 export async function bundle(): Promise<Record<string, string>> {
   const { outputFiles } = await build({
     absWorkingDir: join(import.meta.dirname, 'page'),
-    entryPoints: ['job.html', 'job.tsx', 'jobs.html', 'jobs.tsx', 'styles/style.css', 'icon.svg'],
+    entryPoints: ['index.html', 'job.tsx', 'jobs.tsx', 'styles/style.css', 'icon.svg'],
     loader: { '.html': 'copy', '.svg': 'copy' },
     banner: { js: '/*! With Preact, uPlot and dagre, each under the MIT licence. */' },
     bundle: true,
