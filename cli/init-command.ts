@@ -16,12 +16,12 @@ function nameFor(folder: string): string {
 
 export async function init(folder: string): Promise<void> {
   const ownManifest = findPackageJSON(import.meta.url)!;
-  const { devDependencies } = JSON.parse(await readFile(ownManifest, 'utf8'));
+  const { dependencies, devDependencies } = JSON.parse(await readFile(ownManifest, 'utf8'));
   const files = starterFiles(nameFor(folder), {
     // This very installation, so that the types are those of the runtime that will run the job.
     weir: `file:${dirname(ownManifest)}`,
     typescript: devDependencies.typescript,
-    '@types/node': devDependencies['@types/node'],
+    '@types/node': dependencies['@types/node'],
   });
   const taken = Object.keys(files).filter((name) => existsSync(join(folder, name)));
   if (taken.length > 0) throw new UsageError(`${folder} already has ${taken.join(', ')}, so nothing was written`);

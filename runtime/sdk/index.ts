@@ -1,3 +1,4 @@
+/// <reference types="node" preserve="true" />
 export type { Duration } from '../../api/units.ts';
 export type { Key, KeyPart } from '../codec/key-codec.ts';
 export { blackhole } from '../connectors/blackhole.ts';
