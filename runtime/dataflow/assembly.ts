@@ -152,7 +152,8 @@ export class Assembly {
       task.exits.push(writer);
       return writer;
     });
-    return outputs.length > 1 ? new FanOut(outputs) : outputs[0];
+    const readers = outputs.filter((_, i) => (consumers[i]!.to as StepNode).readsOnly);
+    return outputs.length > 1 ? new FanOut(outputs, readers) : outputs[0];
   }
 }
 
@@ -162,8 +163,11 @@ class FanOut implements Output {
   private readonly outputs: Output[];
   private readonly exits: number;
 
-  constructor(outputs: Output[]) {
-    const exits = outputs.filter((output) => output instanceof EdgeWriter || output instanceof SinkExit);
+  /** `readers` change nothing, and so need no copy either. */
+  constructor(outputs: Output[], readers: Output[]) {
+    const exits = outputs.filter(
+      (output) => output instanceof EdgeWriter || output instanceof SinkExit || readers.includes(output),
+    );
     this.outputs = [...exits, ...outputs.filter((output) => !(exits as Output[]).includes(output))];
     this.exits = exits.length;
   }

@@ -26,11 +26,23 @@ export interface EventTime {
   maxDriftMs?: number;
 }
 
+/** What limits the size of a step's state. */
+export interface StateBound {
+  bounded: boolean;
+  why: string;
+  /** For unbounded state: what to write instead. */
+  alternatives?: string[];
+}
+
 interface Common {
   /** Sources, sinks and steps with state have one. */
   uid?: string;
   /** For people. */
   name: string;
+  /** What it does, for `weir explain`. */
+  summary?: string;
+  /** Absent where the step has no state, or only the job's own code knows. */
+  bound?: StateBound;
   inputs: Edge[];
 }
 
@@ -45,6 +57,8 @@ export interface StepNode extends Common {
   type: 'step';
   /** It passes its input on untouched, so its output is no more shared with the job's code than its input was. */
   passesThrough?: boolean;
+  /** Neither it nor any step behind it changes a record, so it needs no copy of its own where a stream forks. */
+  readsOnly?: boolean;
   /** Gives the step a queue of its own even where it could be fused, as `Operator.ready` needs. */
   queued?: boolean;
   create(context: StepContext): Operator;

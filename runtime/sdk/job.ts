@@ -4,18 +4,23 @@ import { type EventTimeOptions, resolveEventTime } from './event-time.ts';
 import { checkFunction, checkName } from './options.ts';
 import { Stream } from './stream.ts';
 
+/** Makes up a value for a missing param, for a job that is only looked at. */
+type StandIn = (name: string) => string;
+
 export class Job {
   private readonly graph: Graph;
   private readonly params: Readonly<Record<string, string>>;
+  private readonly standIn: StandIn | undefined;
 
-  constructor(graph: Graph, params: Readonly<Record<string, string>>) {
+  constructor(graph: Graph, params: Readonly<Record<string, string>>, standIn?: StandIn) {
     this.graph = graph;
     this.params = params;
+    this.standIn = standIn;
   }
 
   /** A value of `spec.job.params`. Without a fallback, the job is refused when it is missing. */
   param(name: string, fallback?: string): string {
-    const value = Object.hasOwn(this.params, name) ? this.params[name] : fallback;
+    const value = Object.hasOwn(this.params, name) ? this.params[name] : (fallback ?? this.standIn?.(name));
     if (value !== undefined) return value;
     throw new Error(`the job needs the param "${name}": set spec.job.params.${name}, or pass --param ${name}=VALUE`);
   }
@@ -37,9 +42,9 @@ export class JobDefinition {
     this.define = define;
   }
 
-  async build(params: Readonly<Record<string, string>>): Promise<Graph> {
+  async build(params: Readonly<Record<string, string>>, standIn?: StandIn): Promise<Graph> {
     const graph = new Graph();
-    await this.define(new Job(graph, params));
+    await this.define(new Job(graph, params, standIn));
     if (graph.nodes.length === 0) throw new Error('the job has no source');
     return graph;
   }

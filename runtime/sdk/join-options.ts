@@ -55,6 +55,8 @@ export interface IntervalJoinOptions<Left, Right, Type extends JoinType, Out>
   joinLate?: boolean;
   /** Holds the watermark back by as long as a row is kept, so that later steps can go by either row's own time. */
   delayWatermark?: boolean;
+  /** Goes by the time at which rows arrive, so that they need no event time. */
+  byClock?: boolean;
 }
 
 export interface TemporalJoinOptions<Left, Right, Type extends 'inner' | 'left', Out>

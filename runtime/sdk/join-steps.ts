@@ -3,6 +3,7 @@ import type { Duration } from '../../api/units.ts';
 import type { StepNode } from '../dataflow/graph.ts';
 import type { SideSettings } from '../steps/joins/held-rows.ts';
 import { IntervalJoin } from '../steps/joins/interval-join.ts';
+import { joinBound } from '../steps/joins/join-bounds.ts';
 import { type JoinSettings, SIDES } from '../steps/joins/join-output.ts';
 import { LatestJoin } from '../steps/joins/latest-join.ts';
 import { RegularJoin } from '../steps/joins/regular-join.ts';
@@ -18,27 +19,36 @@ import type {
 } from './join-options.ts';
 import { checkChoice, checkFunction, checkName, checkOptionNames, durationOption } from './options.ts';
 
-type Create = StepNode['create'];
+export type JoinStep = Pick<StepNode, 'create' | 'bound'>;
 type ProbeType = 'inner' | 'left';
 
 const ALL_TYPES = ['inner', 'left', 'right', 'full'];
 const PROBE_TYPES = ['inner', 'left'];
+const ALTERNATIVES = [
+  'to enrich a stream from a table, use latestJoin, temporalJoin or lookup, which keep no events',
+  'to match two streams, use intervalJoin, so that the watermark frees rows',
+  'give that side a ttl, which loses the matches that come later than that',
+];
 
-export function regularJoin<L, R, T extends JoinType, Out>(uid: string, options: JoinOptions<L, R, T, Out>): Create {
+export function regularJoin<L, R, T extends JoinType, Out>(uid: string, options: JoinOptions<L, R, T, Out>): JoinStep {
   const where = `join "${uid}"`;
   const common = commonSettings(where, options, ALL_TYPES, SIDES);
   const sides = SIDES.map((side) => sideSettings(`${where}: ${side}`, options[side] ?? {}));
   const uniques = sides.map(({ unique }, port) => unique && `${SIDES[port]} unique${unique === 'key' ? ' key' : ''}`);
   const meaning = meaningOf(`${common.type} join`, options, [...uniques, common.on && 'with a condition']);
-  return (step) => new RegularJoin(step, { ...common, meaning, sides });
+  const held = sides.map(({ unique, ttlMs }, port) => ({ name: `the ${SIDES[port]} side`, isTable: !!unique, ttlMs }));
+  return {
+    bound: joinBound(held, ALTERNATIVES),
+    create: (step) => new RegularJoin(step, { ...common, meaning, sides }),
+  };
 }
 
 export function intervalJoin<L, R, T extends JoinType, Out>(
   uid: string,
   options: IntervalJoinOptions<L, R, T, Out>,
-): Create {
+): JoinStep {
   const where = `intervalJoin "${uid}"`;
-  const flags = ['lowerExclusive', 'upperExclusive', 'joinLate', 'delayWatermark'] as const;
+  const flags = ['lowerExclusive', 'upperExclusive', 'joinLate', 'delayWatermark', 'byClock'] as const;
   const tags = ['lateLeftTo', 'lateRightTo'] as const;
   const common = commonSettings(where, options, ALL_TYPES, ['lower', 'upper', 'allowedLateness', ...tags, ...flags]);
   for (const name of flags) checkFlag(`${where}: ${name}`, options[name]);
@@ -49,34 +59,38 @@ export function intervalJoin<L, R, T extends JoinType, Out>(
   const lowerMs = options.lowerExclusive ? lower + 1 : lower;
   const upperMs = options.upperExclusive ? upper - 1 : upper;
   const traits = [`from ${lowerMs} to ${upperMs} ms`, common.on && 'with a condition'];
+  if (options.byClock) traits.push('by the clock');
   const settings = {
     ...{ ...common, lowerMs, upperMs },
     meaning: meaningOf(`${common.type} interval join`, options, traits),
     allowedLatenessMs: durationOption(`${where}: allowedLateness`, options.allowedLateness ?? 0),
     joinLate: options.joinLate ?? false,
     delayWatermark: options.delayWatermark ?? false,
+    byClock: options.byClock ?? false,
     lateTags: tags.map((name) => options[name]),
   };
-  return (step) => new IntervalJoin(step, settings);
+  const why = 'it keeps a row only until its interval has passed';
+  return { bound: { bounded: true, why }, create: (step) => new IntervalJoin(step, settings) };
 }
 
 export function temporalJoin<L, R, T extends ProbeType, Out>(
   uid: string,
   options: TemporalJoinOptions<L, R, T, Out>,
-): Create {
+): JoinStep {
   const where = `temporalJoin "${uid}"`;
   const settings = {
     ...commonSettings(where, options, PROBE_TYPES, ['idleRetention']),
     meaning: meaningOf('temporal join', options),
     idleRetention: retentionOf(`${where}: idleRetention`, options.idleRetention),
   };
-  return (step) => new TemporalJoin(step, settings);
+  const why = 'it keeps a version for each key of the table, and the rows that wait for the watermark';
+  return { bound: { bounded: true, why }, create: (step) => new TemporalJoin(step, settings) };
 }
 
 export function latestJoin<L, R, T extends ProbeType, Out>(
   uid: string,
   options: LatestJoinOptions<L, R, T, Out>,
-): Create {
+): JoinStep {
   const where = `latestJoin "${uid}"`;
   const settings = {
     ...commonSettings(where, options, PROBE_TYPES, ['idleRetention', 'ignoreUpdateBefore']),
@@ -85,7 +99,8 @@ export function latestJoin<L, R, T extends ProbeType, Out>(
     ignoreUpdateBefore: options.ignoreUpdateBefore ?? false,
   };
   checkFlag(`${where}: ignoreUpdateBefore`, options.ignoreUpdateBefore);
-  return (step) => new LatestJoin(step, settings);
+  const why = 'it keeps a row for each key of the table, and left rows only while that loads';
+  return { bound: { bounded: true, why }, create: (step) => new LatestJoin(step, settings) };
 }
 
 function commonSettings<L, R, T extends JoinType, Out>(

@@ -13,7 +13,7 @@ import type {
   LatestJoinOptions,
   TemporalJoinOptions,
 } from './join-options.ts';
-import { intervalJoin, latestJoin, regularJoin, temporalJoin } from './join-steps.ts';
+import { intervalJoin, type JoinStep, latestJoin, regularJoin, temporalJoin } from './join-steps.ts';
 import { type LookupOptions, planLookup } from './lookup.ts';
 import { checkFunction, checkName } from './options.ts';
 import type { BroadcastHandler, ConnectedHandlers, Handlers, KeyedHandlers, StepInfo } from './process.ts';
@@ -21,6 +21,7 @@ import type { KeyedStates, OperatorStates } from './state.ts';
 import { type WindowedStream, type WindowOptions, type Windows, windowPlanner } from './windows.ts';
 
 const FORWARD: Routing = { type: 'forward' };
+const WINDOW_BOUND = { bounded: true, why: 'it keeps only the open windows, and the watermark closes them' };
 
 /** Records on their way to a step, and how they are to reach its workers. */
 export class Feed {
@@ -56,10 +57,10 @@ function addProcess<Out>(feeds: readonly Feed[], uid: string, setup: ProcessSetu
   return addStep(feeds, { uid, name: uid, create: (step) => processOperator(step, setup, ports, keyed) });
 }
 
-function addJoin<Out>(uid: string, left: Feed, right: Feed, describe: () => StepNode['create']): Stream<Out> {
+function addJoin<Out>(uid: string, left: Feed, right: Feed, describe: () => JoinStep): Stream<Out> {
   checkName('the first argument of a join, its uid,', uid);
   if (!(right instanceof KeyedStream)) throw new TypeError(`join "${uid}": call keyBy on the right stream too`);
-  return addStep([left, right], { uid, name: uid, create: describe() });
+  return addStep([left, right], { uid, name: uid, ...describe() });
 }
 
 export class Stream<T> extends Feed {
@@ -215,7 +216,7 @@ export class KeyedStream<K extends Key, T> extends Feed {
       aggregate(uid, aggregate, state) {
         const steps = windowSteps(plan(uid, aggregate, state));
         const combined = addStep([new Feed(graph, outlets)], steps.combiner);
-        return addStep([new Feed(graph, combined.outlets, steps.routing)], steps.windows);
+        return addStep([new Feed(graph, combined.outlets, steps.routing)], { ...steps.windows, bound: WINDOW_BOUND });
       },
     };
   }

@@ -12,6 +12,7 @@ export interface IntervalJoinSettings extends JoinSettings {
   allowedLatenessMs: number;
   joinLate: boolean;
   delayWatermark: boolean;
+  byClock: boolean;
   /** By port. */
   lateTags: (string | undefined)[];
 }
@@ -45,7 +46,7 @@ export class IntervalJoin implements Operator {
   constructor(step: StepContext, settings: IntervalJoinSettings) {
     const { lowerMs, upperMs, type, meaning, lateTags } = settings;
     this.settings = settings;
-    this.progress = step.progress;
+    this.progress = settings.byClock ? clockProgress(step) : step.progress;
     this.output = new JoinOutput(step, settings);
     this.lateRows = step.metric('counter', 'late_records');
     this.sides = SIDES.map((name, port) => {
@@ -59,11 +60,14 @@ export class IntervalJoin implements Operator {
         unmatched: outer ? step.metric('counter', `unmatched_${name}_rows`) : undefined,
       };
     });
-    this.timers = step.keyed.timers('event', (_time, port) => this.free(this.sides[port === LEFT ? LEFT : RIGHT]!));
+    const domain = settings.byClock ? 'processing' : 'event';
+    this.timers = step.keyed.timers(domain, (_time, port) => this.free(this.sides[port === LEFT ? LEFT : RIGHT]!));
     this.watermarkDelay = settings.delayWatermark ? Math.max(...this.sides.map((side) => side.keptMs)) : 0;
   }
 
-  push(row: unknown, time: number, kind: RowKind, port = 0): void {
+  push(row: unknown, timestamp: number, kind: RowKind, port = 0): void {
+    const { watermark } = this.progress;
+    const time = this.settings.byClock ? watermark : timestamp;
     checkTimestamp(time, port);
     if (kind !== '+I') {
       throw new TypeError(
@@ -71,7 +75,6 @@ export class IntervalJoin implements Operator {
       );
     }
     const side = this.sides[port]!;
-    const { watermark } = this.progress;
     if (time + this.settings.allowedLatenessMs < watermark) {
       this.lateRows.value++;
       side.late?.push(copyValue(row), time, kind);
@@ -113,6 +116,14 @@ export class IntervalJoin implements Operator {
     side.unmatched!.value++;
     this.output.emit(side.port, row, null, time + side.keptMs, '+I');
   }
+}
+
+function clockProgress({ clock }: StepContext): StepContext['progress'] {
+  return {
+    get watermark(): number {
+      return clock.now();
+    },
+  };
 }
 
 function lateOutput(step: StepContext, tag: string | undefined): Output | undefined {
