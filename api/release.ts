@@ -142,6 +142,10 @@ export interface ConfigMapContent {
   binaryData?: Record<string, string>;
 }
 
+export function isSql(fileName: string): boolean {
+  return /\.sql$/i.test(fileName);
+}
+
 /** Picks a job's code out of its ConfigMap. Throws a `ManifestError`. */
 export function codeInConfigMap(reference: { name: string; key?: string }, content: ConfigMapContent): CodeCopy {
   const entries = new Map(Object.entries(content.data ?? {}));
@@ -155,5 +159,5 @@ export function codeInConfigMap(reference: { name: string; key?: string }, conte
       `spec.job.configMap.key: must name an entry of the ConfigMap ${reference.name}, which has: ${keys.join(', ') || 'none'}`,
     );
   }
-  return { fileName: /\.[cm]?[jt]s$/.test(key) ? key : `${key}.ts`, text: entries.get(key)! };
+  return { fileName: isSql(key) || /\.[cm]?[jt]s$/.test(key) ? key : `${key}.ts`, text: entries.get(key)! };
 }

@@ -3,6 +3,8 @@ import { basename, dirname, extname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { BuildFailure, BuildOptions, BuildResult, Message } from 'esbuild';
 import { messageOf } from '../../api/errors.ts';
+import { isSql } from '../../api/release.ts';
+import type { SqlScript } from '../sql/sql-job.ts';
 import { CodeError } from './code-error.ts';
 import { embeddedPackages } from './embedded-packages.ts';
 import { externalPackages } from './external-packages.ts';
@@ -27,6 +29,8 @@ export interface Bundle {
   code: string;
   /** The absolute paths of the files that went into it. */
   inputs: string[];
+  /** Set for a SQL script, which can be checked without running the module. */
+  sql?: SqlScript;
 }
 
 const MARK = '// Compiled by Weir.\n';
@@ -90,8 +94,19 @@ export async function bundleJob(entry: string | InlineCode, options: BundleOptio
   const source = await readEntry(entry);
   const { code, directory, name } = source;
   const isFile = typeof entry === 'string';
-  if (code.startsWith(MARK)) return { code, inputs: isFile ? [join(directory, name)] : [] };
+  const own = isFile ? [join(directory, name)] : [];
+  if (code.startsWith(MARK)) return { code, inputs: own };
+  if (!isSql(name)) return compile(source, isFile, options);
 
+  const sql = await (await import('./sql-module.ts')).sqlModule(source);
+  const bundle = sql.hasFunctions
+    ? await compile({ ...source, code: sql.code }, false, options)
+    : { code: MARK + sql.code, inputs: [] };
+  return { code: bundle.code, inputs: [...own, ...bundle.inputs], sql: sql.script };
+}
+
+async function compile(source: InlineCode, isFile: boolean, options: BundleOptions): Promise<Bundle> {
+  const { code, directory, name } = source;
   const contents = options.dependencies === 'external' ? withImportMeta(code, join(directory, name)) : code;
   const loader = /^\.[cm]?js$/.test(extname(name)) ? 'js' : 'ts';
   try {

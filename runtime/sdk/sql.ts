@@ -1,0 +1,2 @@
+/** `weir/sql`: what a compiled SQL script imports. */
+export { sqlJob } from '../sql/sql-job.ts';
