@@ -162,6 +162,13 @@ export interface RestoreReport {
   downloadedBytes: number;
 }
 
+/** A step whose plan shows that nothing limits its state. */
+export interface UnboundedStep {
+  step: string;
+  why: string;
+  alternatives: string[];
+}
+
 export interface JobReport {
   deployment: string;
   revision: string;
@@ -187,6 +194,8 @@ export interface JobReport {
   repair?: RepairStatus;
   /** Those that fire. */
   alerts?: Alert[];
+  /** Undefined until a worker has built the job. */
+  unbounded?: UnboundedStep[];
   /** As this deployment was launched with. */
   parallelism: number;
   fromSavepoint?: string;

@@ -13,7 +13,7 @@ import { stateSchema } from './state-spec.ts';
 
 const MOST_WORKERS_PER_POD = 256;
 const MOST_KEY_GROUPS = 32_768;
-const CODE_SOURCES = ['code', 'configMap', 'url', 'path'] as const;
+const CODE_SOURCES = ['code', 'sql', 'configMap', 'url', 'path'] as const;
 
 const param = z
   .union(
@@ -30,6 +30,11 @@ const param = z
 const job = withRules(
   z.strictObject({
     code: z.string().min(1).optional().describe('The job itself, in TypeScript or JavaScript.'),
+    sql: z
+      .string()
+      .min(1)
+      .optional()
+      .describe('The job as a Flink SQL script. Other sources hold SQL if their name ends in .sql.'),
     configMap: z
       .strictObject({
         name: objectName.describe("The ConfigMap's name."),

@@ -129,6 +129,7 @@ export const statusSchema = z.object({
     .array(z.object({ name: z.string(), message: z.string(), since: time }))
     .optional()
     .describe('The alerts that fire.'),
+  unboundedState: z.string().optional().describe('Which step of the plan has state without a bound, and what to do.'),
   nextAttempt: time.optional().describe('When the restart strategy tries again.'),
   lastCheckpoint: z
     .object({ id: count, time, durationMs: z.number(), uploadedBytes: count, fullBytes: count })

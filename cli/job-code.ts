@@ -9,8 +9,16 @@ export function codeOnThisMachine(job: Spec['job'], file: JobFile): string | Inl
   const { directory } = file;
   if (job.path) return resolve(directory, job.path);
   if (job.code) return { code: job.code, directory, name: 'spec.job.code' };
+  if (job.sql) return { code: job.sql, directory, name: 'spec.job.sql' };
   const configMap = job.configMap && file.find('ConfigMap', job.configMap.name);
   if (!job.configMap || !configMap) return undefined;
   const { fileName, text } = codeInConfigMap(job.configMap, configMap);
   return { code: text, directory, name: fileName };
+}
+
+/** The params that do not come from a Secret. */
+export function plainParams({ params }: Spec['job']): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(params).filter((entry): entry is [string, string] => typeof entry[1] === 'string'),
+  );
 }

@@ -2,7 +2,7 @@
 import { readFile } from 'node:fs/promises';
 import { basename, dirname, extname, resolve } from 'node:path';
 import { messageOf } from '../api/errors.ts';
-import type { ConfigMapContent } from '../api/release.ts';
+import { type ConfigMapContent, isSql } from '../api/release.ts';
 import { API_VERSION, KIND, LONGEST_NAME, ManifestError } from '../api/stream-job.ts';
 import { UsageError } from './exit.ts';
 
@@ -71,11 +71,11 @@ export async function readText(file: string): Promise<string> {
 export async function readJobFile(file: string): Promise<JobFile> {
   const path = resolve(file);
   const text = await readText(file);
-  const isBareJob = /\.[cm]?[jt]s$/.test(path);
+  const isBareJob = isSql(path) || /\.[cm]?[jt]s$/.test(path);
   const documents = isBareJob ? [bareJob(path)] : await parseDocuments(file, text);
   const jobs = documents.filter(({ kind }) => kind === KIND);
   if (jobs.length === 0)
-    throw new ManifestError(`${file}: holds no document of kind ${KIND}, and is not a .ts or .js job`);
+    throw new ManifestError(`${file}: holds no document of kind ${KIND}, and is not a .ts, .js or .sql job`);
   return {
     path,
     directory: dirname(path),

@@ -6,10 +6,10 @@ import { type Release, resolveRelease, type SecretParam } from '../api/release.t
 import { type Manifest, ManifestError, parseManifest } from '../api/stream-job.ts';
 import type { LocalJob } from '../operator/local/local-platform.ts';
 import type { JobName } from '../operator/local/state-directory.ts';
-import { bundleJob } from '../runtime/code/bundle.ts';
+import { type Bundle, bundleJob } from '../runtime/code/bundle.ts';
 import { UsageError } from './exit.ts';
 import { applyFlinkKeys } from './flink-keys.ts';
-import { codeOnThisMachine } from './job-code.ts';
+import { codeOnThisMachine, plainParams } from './job-code.ts';
 import { type JobFile, readJobFile } from './job-file.ts';
 import { applyOverrides, type Overridden, type Overrides } from './overrides.ts';
 
@@ -61,7 +61,7 @@ export async function readJob(path: string, options: JobOptions): Promise<JobSou
   return { file, document, manifest, secretValues, setsStorageAside, notices: [...flink.notices, ...manifest.notices] };
 }
 
-function secretValue({ file, secretValues }: JobSource, { param, secret }: SecretParam): string {
+function secretValue({ file, secretValues }: JobSource, { param, secret }: Omit<SecretParam, 'env'>): string {
   const { stringData, data } = file.find('Secret', secret.name) ?? {};
   const base64 = data?.[secret.key];
   const value = secretValues.get(param) ?? stringData?.[secret.key] ?? (base64 && Buffer.from(base64, 'base64'));
@@ -73,7 +73,10 @@ function secretValue({ file, secretValues }: JobSource, { param, secret }: Secre
   return value.toString();
 }
 
-async function compile({ file, manifest: { spec } }: JobSource): Promise<{ code: Release['code']; inputs: string[] }> {
+async function compile({
+  file,
+  manifest: { spec },
+}: JobSource): Promise<Omit<Bundle, 'code'> & { code: Release['code'] }> {
   if (spec.job.url) {
     if (spec.storage?.url.startsWith('s3://')) return { code: { url: spec.job.url }, inputs: [] };
     throw new ManifestError('spec.job.url: is read through the storage, so it needs --storage s3://bucket/prefix');
@@ -81,12 +84,31 @@ async function compile({ file, manifest: { spec } }: JobSource): Promise<{ code:
   const entry = codeOnThisMachine(spec.job, file);
   if (!entry)
     throw new ManifestError(`spec.job.configMap: put the ConfigMap ${spec.job.configMap?.name} in the same file`);
-  const { code, inputs } = await bundleJob(entry, { dependencies: 'external' });
-  return { code: { fileName: 'job.mjs', text: code }, inputs };
+  const { code, ...rest } = await bundleJob(entry, { dependencies: 'external' });
+  return { code: { fileName: 'job.mjs', text: code }, ...rest };
 }
 
-export async function compileJob(source: JobSource, { name, namespace, storageUrl }: Placement): Promise<CompiledJob> {
-  const { code, inputs } = await compile(source);
+/** Refuses wrong SQL, and lets the script's SET fill in what the manifest and the options leave open. */
+async function withSqlSettings(source: JobSource, sql: Bundle['sql'] & {}): Promise<JobSource> {
+  const { job } = source.manifest.spec;
+  const secrets = Object.entries(job.params).flatMap(([param, value]) =>
+    typeof value === 'string' ? [] : [[param, secretValue(source, { param, secret: value.secretKeyRef })]],
+  );
+  const { settings } = (await import('./sql-check.ts')).planSql(sql, plainParams(job), Object.fromEntries(secrets));
+  const written: { parallelism?: unknown; checkpoint?: { interval?: unknown } } = source.document.spec!;
+  let { document } = source;
+  if (settings.parallelism && written.parallelism === undefined)
+    document = withField(document, ['spec', 'parallelism'], settings.parallelism);
+  if (settings.checkpointIntervalMs && written.checkpoint?.interval === undefined)
+    document = withField(document, ['spec', 'checkpoint', 'interval'], `${settings.checkpointIntervalMs}ms`);
+  const manifest = parseManifest(document);
+  manifest.spec.storage = source.manifest.spec.storage;
+  return { ...source, document, manifest };
+}
+
+export async function compileJob(read: JobSource, { name, namespace, storageUrl }: Placement): Promise<CompiledJob> {
+  const { code, inputs, sql } = await compile(read);
+  const source = sql ? await withSqlSettings(read, sql) : read;
   const written = source.document.metadata;
   const annotations = source.manifest.spec.storage
     ? written?.annotations

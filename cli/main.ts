@@ -18,7 +18,7 @@ function assignments(text: string, earlier: Assignment[] = []): Assignment[] {
   return [...earlier, [text.slice(0, split), text.slice(split + 1)]];
 }
 
-const FILE = 'a manifest, or a .ts or .js job';
+const FILE = 'a manifest, or a .ts, .js or .sql job';
 const NAMESPACE = "the job's namespace (default: that of the current context)";
 const program = new Command('weir').description('Stateful streaming jobs in TypeScript, exactly once').exitOverride();
 
@@ -168,8 +168,17 @@ program
   .command('validate')
   .description('check a manifest and compile its code, running nothing')
   .argument('<file>', FILE)
+  .option('--param <key=value>', 'set a param of the job', assignments)
   .option('--json', 'print JSON')
   .action(async (file, options) => (await import('./validate-command.ts')).validate(file, options));
+
+program
+  .command('explain')
+  .description("print a job's steps, and what bounds the state of each")
+  .argument('<file>', FILE)
+  .option('--param <key=value>', 'set a param of the job', assignments)
+  .option('--json', 'print JSON')
+  .action(async (file, options) => (await import('./explain-command.ts')).explain(file, options));
 
 program
   .command('package')

@@ -3,11 +3,12 @@ import { hash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { parseAllDocuments, stringify } from 'yaml';
 import { withField } from '../api/flink/spec-fields.ts';
+import { isSql } from '../api/release.ts';
 import { KIND, type Manifest, parseManifest } from '../api/stream-job.ts';
 import { bundleJob } from '../runtime/code/bundle.ts';
 import { isS3, openStore } from '../runtime/storage/open-store.ts';
 import { UsageError } from './exit.ts';
-import { codeOnThisMachine } from './job-code.ts';
+import { codeOnThisMachine, plainParams } from './job-code.ts';
 import { type Document, type JobFile, readJobFile } from './job-file.ts';
 import { applyOverrides, type Overrides } from './overrides.ts';
 
@@ -30,7 +31,7 @@ function kibibytes(document: Document): number {
   return Math.ceil((Buffer.byteLength(text) + 5 * (text.match(/[<>&]/g)?.length ?? 0)) / 1024);
 }
 
-function withCode(document: Document, source: { code: string } | { url: string }): Document {
+function withCode(document: Document, source: { code: string } | { sql: string } | { url: string }): Document {
   const { params } = document.spec!.job as { params?: unknown };
   return withField(document, ['spec', 'job'], { params, ...source });
 }
@@ -71,12 +72,13 @@ async function packageJob(job: Document, file: JobFile, options: PackageOptions,
     notify(`the code of ${name} is not on this machine, so it is left as it is`);
     return document;
   }
-  const { code } = await bundleJob(entry, { dependencies: 'bundled' });
+  const { code, sql, inputs } = await bundleJob(entry, { dependencies: 'bundled' });
+  if (sql) (await import('./sql-check.ts')).planSql(sql, plainParams(manifest.spec.job));
   if (USES_OWN_LOCATION.test(code)) {
     notify(`${name} asks where its code lies. Only imported files are packaged, so it will find no others there`);
   }
   if (options.upload) return withCode(document, { url: await upload(code, options.upload, manifest) });
-  const packaged = withCode(document, { code });
+  const packaged = withCode(document, sql && inputs.every(isSql) ? { sql: sql.text } : { code });
   checkSize(packaged, name, notify);
   return packaged;
 }

@@ -3,18 +3,20 @@ import { existsSync } from 'node:fs';
 import { parseManifest } from '../api/stream-job.ts';
 import { bundleJob } from '../runtime/code/bundle.ts';
 import { sayNotices } from './flink-keys.ts';
-import { codeOnThisMachine } from './job-code.ts';
+import { codeOnThisMachine, plainParams } from './job-code.ts';
 import { readJobFile } from './job-file.ts';
+import { applyOverrides, type Overrides } from './overrides.ts';
 
-export async function validate(path: string, options: { json?: boolean }): Promise<void> {
+export async function validate(path: string, options: Overrides & { json?: boolean }): Promise<void> {
   const valid: { name: string; isCompiled: boolean }[] = [];
   const file = await readJobFile(path);
   for (const document of file.jobs) {
-    const { metadata, spec, notices } = parseManifest(document);
+    const { metadata, spec, notices } = parseManifest((await applyOverrides(document, options)).document);
     sayNotices(notices);
     const entry = codeOnThisMachine(spec.job, file);
     const isInPod = typeof entry === 'string' && !existsSync(entry) && (spec.image || spec.podTemplate.spec);
-    if (entry && !isInPod) await bundleJob(entry, { dependencies: 'external' });
+    const bundle = entry && !isInPod ? await bundleJob(entry, { dependencies: 'external' }) : undefined;
+    if (bundle?.sql) (await import('./sql-check.ts')).planSql(bundle.sql, plainParams(spec.job));
     valid.push({ name: metadata.name, isCompiled: Boolean(entry && !isInPod) });
   }
   if (options.json) return console.log(JSON.stringify(valid, null, 2));

@@ -72,8 +72,9 @@ export class DesiredVersion {
     }
   }
 
-  async #code({ code, configMap, url, path }: Spec['job'], namespace: string): Promise<Release['code']> {
+  async #code({ code, sql, configMap, url, path }: Spec['job'], namespace: string): Promise<Release['code']> {
     if (code) return { fileName: 'job.ts', text: code };
+    if (sql) return { fileName: 'job.sql', text: sql };
     if (!configMap) return url ? { url } : { path: path! };
     const content = await this.#api.get<V1ConfigMap>('configmaps', namespace, configMap.name);
     if (!content)

@@ -6,6 +6,7 @@ import type { ObservedDeployment, Trouble } from './model.ts';
 import { hasGivenUp } from './phases.ts';
 import { refusal } from './refusal.ts';
 import { ROLLBACK_FAILED, wasRolledBack } from './rollback.ts';
+import { recordUnboundedState, stateVerdict } from './unbounded-state.ts';
 
 type Verdict = Pick<Condition, 'reason' | 'message'>;
 
@@ -130,5 +131,6 @@ export function summarise(draft: Draft): void {
   setCondition(status, { ...ready, type: 'Reconciling', status: isReconciling ? 'True' : 'False', lastTransitionTime });
   recordAlerts(draft);
   setCondition(status, { ...alertVerdict(status, 'CheckpointsHealthy'), lastTransitionTime });
-  setCondition(status, { ...alertVerdict(status, 'StateBounded'), lastTransitionTime });
+  recordUnboundedState(draft);
+  setCondition(status, { ...stateVerdict(status), lastTransitionTime });
 }

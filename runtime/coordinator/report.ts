@@ -34,6 +34,7 @@ export function reportOf(
     lastRestore,
     processingSince,
     processingUntil,
+    unbounded: pool.members.find((member) => member?.hello)?.hello?.description.unbounded,
     workers: members.flatMap((member) => (member?.hello ? [{ index: member.index, pid: member.hello.pid }] : [])),
   };
 }

@@ -5,6 +5,7 @@ import type { Checkpoint, StoredTransaction, WorkerPart } from '../checkpoint/ma
 import type { StepMetric } from '../dataflow/assembly.ts';
 import type { RepairDone, RepairPlan } from '../dataflow/repairs.ts';
 import type { SplitState } from '../dataflow/source-splits.ts';
+import type { UnboundedStep } from '../../api/job-control.ts';
 import type { PeerAddress } from '../exchange/peers.ts';
 import type { GraphShape } from '../observe/graph-shape.ts';
 import type { WorkerReading } from '../observe/worker-reading.ts';
@@ -20,6 +21,7 @@ export interface JobDescription {
   /** The ids of the steps that have queues, and so can take in-flight records. */
   queued: string[];
   states: StateDeclaration[];
+  unbounded: UnboundedStep[];
   graph: GraphShape;
 }
 

@@ -114,6 +114,9 @@ export class Worker implements WorkerApi {
       queued: gates.map((gate) => gate.id),
       states: this.host.declarations(),
       graph: shapeOf(this.graph),
+      unbounded: this.graph.nodes.flatMap(({ name: step, bound }) =>
+        bound?.bounded === false ? [{ step, why: bound.why, alternatives: bound.alternatives ?? [] }] : [],
+      ),
     };
   }
 

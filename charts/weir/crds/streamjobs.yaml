@@ -76,12 +76,16 @@ spec:
                 job:
                   type: object
                   x-kubernetes-validations:
-                    - rule: "[has(self.code), has(self.configMap), has(self.url), has(self.path)].exists_one(given, given)"
-                      message: needs exactly one of code, configMap, url, path
+                    - rule: "[has(self.code), has(self.sql), has(self.configMap), has(self.url), has(self.path)].exists_one(given, given)"
+                      message: needs exactly one of code, sql, configMap, url, path
                   description: The code and its params.
                   properties:
                     code:
                       description: The job itself, in TypeScript or JavaScript.
+                      type: string
+                      minLength: 1
+                    sql:
+                      description: The job as a Flink SQL script. Other sources hold SQL if their name ends in .sql.
                       type: string
                       minLength: 1
                     configMap:
@@ -994,6 +998,9 @@ spec:
                         type: string
                         format: date-time
                         title: time
+                unboundedState:
+                  description: Which step of the plan has state without a bound, and what to do.
+                  type: string
                 nextAttempt:
                   description: When the restart strategy tries again.
                   type: string
