@@ -68,12 +68,21 @@ export function readShape(input: ByteReader): Shape {
   const hash = hashBytes(input.view, start, length);
   let shape = byHash.get(hash);
   if (shape === undefined || !isEncodedAt(shape, input, start, length)) {
-    shape = new Shape((JSON.parse(input.bytes.toString('utf8', start, start + length)) as unknown[]).map(String));
+    shape = new Shape(parseFields(input.bytes.toString('utf8', start, start + length)));
     if (byHash.size >= MOST_SHAPES) byHash.clear();
     if (shape.fields.length <= MOST_CACHED_FIELDS) byHash.set(hash, shape);
   }
   lastRead = shape;
   return shape;
+}
+
+function parseFields(text: string): string[] {
+  try {
+    return (JSON.parse(text) as unknown[]).map(String);
+  } catch {
+    // The parser's own message would quote the data.
+    throw new RangeError('the encoded object has unreadable field names');
+  }
 }
 
 function isEncodedAt(shape: Shape, input: ByteReader, start: number, length: number): boolean {

@@ -164,9 +164,15 @@ function readMembers(input: ByteReader, count: number, depth: number): unknown[]
   return members;
 }
 
+function readBigint(input: ByteReader): bigint {
+  const digits = readText(input, 'latin1');
+  if (!/^-?\d+$/.test(digits)) throw new RangeError('the encoded value holds a bigint that is not digits');
+  return BigInt(digits);
+}
+
 function readRare(input: ByteReader, tag: number, depth: number): unknown {
   if (tag === UTF16) return readText(input, 'utf16le');
-  if (tag === BIGINT) return BigInt(readText(input, 'latin1'));
+  if (tag === BIGINT) return readBigint(input);
   if (tag === DATE) return new Date(input.float());
   if (tag === SET) return new Set(readMembers(input, input.varint(), depth));
   if (tag === MAP) {
@@ -180,6 +186,8 @@ function readRare(input: ByteReader, tag: number, depth: number): unknown {
   if (tag === BUFFER) return Buffer.from(bytes);
   const type = TYPED_ARRAYS[tag - TYPED_ARRAY];
   if (type === undefined) throw new RangeError(`the encoded value holds the unknown tag ${tag}`);
+  if (bytes.length % type.BYTES_PER_ELEMENT !== 0)
+    throw new RangeError(`the encoded ${type.name} ends inside an element`);
   return new type(new Uint8Array(bytes).buffer);
 }
 
