@@ -131,3 +131,19 @@ test('a successor takes the claims of its predecessor, unless the volume has cha
   assert.equal(await claimOf('b', '1Gi'), first);
   assert.notEqual(await claimOf('c', '2Gi'), first);
 });
+
+test("Flink's keys give events, and the ignored ones no new pods", async (t) => {
+  const { server, apply, eventually, names, ready } = await startCluster(t);
+  const flinkConfiguration = { 'parallelism.default': 2, 'execution.checkpointing.mode': 'AT_LEAST_ONCE' };
+  // As the API server fills it in.
+  apply({ parallelism: 1, flinkConfiguration });
+  await eventually(() => assert.equal(names('pods').length, 2));
+  const pods = names('pods');
+  apply({ parallelism: 1, flinkConfiguration: { ...flinkConfiguration, 'rest.port': 1, 'state.backnd': 'hashmap' } });
+  const reasons = () => new Set(server.all('events').map(({ reason }) => reason));
+  await eventually(() => {
+    assert.ok(reasons().isSupersetOf(new Set(['FlinkKeyCaution', 'FlinkKeyIgnored', 'FlinkKeyUnknown'])));
+    assert.equal(ready().observedGeneration, 2);
+  });
+  assert.deepEqual(names('pods'), pods);
+});
