@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { measure } from './measure.ts';
 import { digestOutput } from './records.ts';
+import { checkExactlyOnce } from './steady/results.ts';
 
 test('a measurement takes in the memory and CPU time of child processes', async () => {
   const child = `
@@ -27,4 +28,17 @@ test('the digest of an output ignores order and uncommitted files, but not conte
   assert.equal(await digest({ a: '2\n', b: '1\n', '.c': '3\n' }), expected);
   assert.notEqual(await digest({ a: '1\n1\n' }), expected);
   await assert.rejects(digest({ '.a': '1\n' }), /Nothing was committed/);
+});
+
+test('the check of the steady job catches a repeat, a loss and lost state', () => {
+  const load = { version: 1, keys: 1, valueBytes: 1, every: 2 };
+  const check = (numbers, lost = 0) =>
+    checkExactlyOnce(
+      numbers.map((n) => ({ n, count: n + 1 - lost })),
+      load,
+    );
+  check([1, 3, 5]);
+  assert.throws(() => check([1, 3, 3, 5]), /record 3 where 5 belongs/);
+  assert.throws(() => check([1, 5]), /record 5 where 3 belongs/);
+  assert.throws(() => check([1, 3], 1), /the count 1, not 2/);
 });

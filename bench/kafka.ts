@@ -16,6 +16,8 @@ import { changes } from './scenarios/inputs.ts';
 const INPUT = 'changes';
 const PARTITIONS = 4;
 const MESSAGES_PER_SEND = 10_000;
+/** The last records can wait in half-full batches for a checkpoint, so the rate is that of this share of the output. */
+const TIMED_SHARE = 0.9;
 
 const scenario: Scenario = {
   name: 'kafka-json',
@@ -67,14 +69,14 @@ async function readOutput(
 ): Promise<Omit<Run, 'cpuSeconds'>> {
   const consumer = client.consumer({ groupId: topic, maxWaitTimeInMs: 100 });
   const digest = new Digest();
-  let [first, last] = [Number.POSITIVE_INFINITY, 0];
+  const times: number[] = [];
   try {
     await consumer.subscribe({ topic, fromBeginning: true });
     await consumer.run({
       async eachBatch({ batch }) {
         for (const { value, timestamp } of batch.messages) {
           digest.add(value!);
-          [first, last] = [Math.min(first, Number(timestamp)), Math.max(last, Number(timestamp))];
+          times.push(Number(timestamp));
         }
       },
     });
@@ -82,10 +84,11 @@ async function readOutput(
   } finally {
     await consumer.disconnect();
   }
-  return { seconds: (last - first) / 1000, output: String(digest) };
+  const sorted = Float64Array.from(times).sort();
+  const timedMs = sorted[Math.floor(count * TIMED_SHARE)]! - sorted[0]!;
+  return { seconds: timedMs / TIMED_SHARE / 1000, output: String(digest) };
 }
 
-/** Times the job from its first record in the topic to its last, so the wait for the last commit does not count. */
 async function runOnKafka(launch: Launch, broker: Broker, expected: Digest): Promise<Run> {
   const { brokers, admin } = broker;
   const topic = `out-${Date.now()}`;
@@ -99,7 +102,7 @@ async function runOnKafka(launch: Launch, broker: Broker, expected: Digest): Pro
     return usageOf(processes.pids).cpuSeconds;
   };
   const cpuAtFirst = await cpuWhenWritten(1);
-  const cpuSeconds = (await cpuWhenWritten(expected.lines)) - cpuAtFirst;
+  const cpuSeconds = ((await cpuWhenWritten(expected.lines * TIMED_SHARE)) - cpuAtFirst) / TIMED_SHARE;
   const { seconds, output } = await readOutput(broker, topic, expected.lines, processes);
   if (output !== String(expected)) throw new Error(`${launch.engine} wrote ${output}, and not ${expected}`);
   return { seconds, cpuSeconds, output };

@@ -104,6 +104,8 @@ export class FlinkDeployment implements Deployment {
       'web.tmpdir': folder,
       // Otherwise the REST API answers from a cache for 3 s.
       'web.refresh-interval': '100ms',
+      // A TaskManager that is up before its JobManager would otherwise wait 10 s to try again.
+      'cluster.registration.error-delay': '50ms',
       // With this and a fixed id, a TaskManager finds its slots and local state again.
       'process.working-dir': folder,
     };

@@ -16,16 +16,20 @@ import org.apache.flink.connector.kafka.source.KafkaSource;
 
 /** Flink's twin of scenarios/kafka.job.ts. */
 public final class KafkaDedup {
-  private static final class Json extends AbstractDeserializationSchema<Dedup.Change> {
+  private static final class FromJson extends AbstractDeserializationSchema<Dedup.Change> {
     private static final ObjectReader READER = Bench.JSON.readerFor(Dedup.Change.class);
-    private static final ObjectWriter WRITER = Bench.JSON.writerFor(Dedup.Change.class);
 
     @Override
     public Dedup.Change deserialize(byte[] bytes) throws IOException {
       return READER.readValue(bytes);
     }
+  }
 
-    static byte[] serialize(Dedup.Change change) {
+  private static final class ToJson implements SerializationSchema<Dedup.Change> {
+    private static final ObjectWriter WRITER = Bench.JSON.writerFor(Dedup.Change.class);
+
+    @Override
+    public byte[] serialize(Dedup.Change change) {
       try {
         return WRITER.writeValueAsBytes(change);
       } catch (JsonProcessingException error) {
@@ -39,18 +43,17 @@ public final class KafkaDedup {
     KafkaSource<Dedup.Change> source = KafkaSource.<Dedup.Change>builder()
         .setBootstrapServers(bench.param("brokers"))
         .setTopics(bench.param("in"))
-        .setValueOnlyDeserializer(new Json())
+        .setValueOnlyDeserializer(new FromJson())
         .setProperty("isolation.level", "read_committed")
         .setProperty("max.poll.records", "5000")
         .build();
     SerializationSchema<Dedup.Change> key = change -> change.key.getBytes(StandardCharsets.UTF_8);
-    SerializationSchema<Dedup.Change> value = Json::serialize;
     KafkaSink<Dedup.Change> sink = KafkaSink.<Dedup.Change>builder()
         .setBootstrapServers(bench.param("brokers"))
         .setRecordSerializer(KafkaRecordSerializationSchema.<Dedup.Change>builder()
             .setTopic(bench.param("out"))
             .setKeySerializationSchema(key)
-            .setValueSerializationSchema(value)
+            .setValueSerializationSchema(new ToJson())
             .build())
         .setDeliveryGuarantee(DeliveryGuarantee.EXACTLY_ONCE)
         .setTransactionalIdPrefix(bench.param("out"))
