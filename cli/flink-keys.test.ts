@@ -5,6 +5,7 @@ import { test } from 'node:test';
 import { stringify } from 'yaml';
 import { folderWith } from '../test/folder-with.ts';
 import { manifest } from '../test/manifests.ts';
+import { committedLines } from '../test/sql-rows.ts';
 import { committed, jsonLines, weir } from '../test/weir-process.ts';
 import { applyFlinkKeys } from './flink-keys.ts';
 
@@ -60,4 +61,24 @@ test('weir run takes Flink keys, sets their directory aside and keeps no secret'
   const saved = readFileSync(join(cwd, 'state/streamjob.json'), 'utf8');
   assert.equal(JSON.parse(saved).spec.checkpoint.interval, '200 ms');
   assert.doesNotMatch(stderr + saved, /hunter2/);
+});
+
+test("table keys reach a SQL job as SET does, and the script's own SET wins", async (t) => {
+  const script = `CREATE TABLE a (ms BIGINT) WITH ('connector' = 'filesystem', 'path' = 'in.jsonl', 'format' = 'json');
+    CREATE TABLE b (h BIGINT) WITH ('connector' = 'filesystem', 'path' = '\${OUT}', 'format' = 'json');
+    INSERT INTO b SELECT HOUR(CAST(TO_TIMESTAMP_LTZ(ms, 3) AS TIMESTAMP)) FROM a;`;
+  const own = `SET 'table.local-time-zone' = 'GMT+02:00'; ${script}`;
+  const cwd = folderWith(t, { 'in.jsonl': jsonLines([{ ms: 0 }]), 'plain.sql': script, 'own.sql': own });
+  const run = (name, key) => weir(t, cwd, ['run', `${name}.sql`, '--port', '0', '--param', `OUT=${name}`, '-D', key]);
+  const refused = await run('plain', 'table.local-time-zone=Mars');
+  assert.equal(refused.exitCode, 2);
+  assert.match(refused.stderr, /the Flink key table.local-time-zone: there is no time zone Mars/);
+  for (const [name, h] of Object.entries({ plain: 9, own: 2 })) {
+    const { exitCode, stderr } = await run(name, 'table.local-time-zone=Asia/Tokyo');
+    assert.equal(exitCode, 0, stderr);
+    assert.deepEqual(
+      committedLines(join(cwd, name)).map((line) => JSON.parse(line)),
+      [{ h }],
+    );
+  }
 });

@@ -34,7 +34,7 @@ function fieldsLeftOut(spec: FlinkJob['spec']): string[] {
 
 function portCode({ job }: FlinkJob['spec'], configMap: string): string {
   const jar = job?.jarURI?.replace(/[?].*/s, '').split(/[/@]/).at(-1);
-  return `Port ${job?.entryClass ?? jar ?? 'the job'} to TypeScript, and put it in the ConfigMap ${configMap}, or in spec.job.code. Weir runs no Java or Python.`;
+  return `Port ${job?.entryClass ?? jar ?? 'the job'} to TypeScript or SQL, and put it in the ConfigMap ${configMap}, or in spec.job.code or spec.job.sql. Weir runs no Java or Python.`;
 }
 
 /** `configuration` and the pod template are whole: what a session cluster or the TaskManagers add is in them. */

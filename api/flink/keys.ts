@@ -5,10 +5,18 @@ import type { Mapping } from './mapping.ts';
 import { MEMORY_KEYS } from './memory-keys.ts';
 import { RESTART_KEYS } from './restart-keys.ts';
 import { SCALE_KEYS } from './scale-keys.ts';
+import { SQL_KEYS } from './sql-keys.ts';
 import { STATE_KEYS } from './state-keys.ts';
 
 /** In the order in which they are applied: each may look at the fields that those before it have set. */
-export const MAPPINGS: Mapping[] = [...SCALE_KEYS, ...CHECKPOINT_KEYS, ...RESTART_KEYS, ...STATE_KEYS, ...MEMORY_KEYS];
+export const MAPPINGS: Mapping[] = [
+  ...SCALE_KEYS,
+  ...CHECKPOINT_KEYS,
+  ...RESTART_KEYS,
+  ...STATE_KEYS,
+  ...MEMORY_KEYS,
+  ...SQL_KEYS,
+];
 
 const OLDER_NAMES: Record<string, string[]> = {
   'execution.checkpointing.aligned-checkpoint-timeout': ['execution.checkpointing.alignment-timeout'],
@@ -77,7 +85,7 @@ export const IGNORED: [why: string, names: string][] = [
     'there is no Flink cluster',
     'jobmanager.* taskmanager.* resourcemanager.* slotmanager.* slot.* cluster.* heartbeat.* blob.* pekko.* akka.* yarn.* historyserver.* query.* queryable-state.* scheduler-mode',
   ],
-  ['the job is not SQL', 'table.*'],
+  ["it only tunes Flink's SQL engine", 'table.*'],
 ];
 
 /** The names under which people keep credentials. */

@@ -13,17 +13,24 @@ const MEASURES: Record<string, (text: string) => number> = {
   quantity: quantityBytes,
 };
 
+const PARAMS = 'job.params.';
+
+/** The name of a param may hold dots. */
+export function namesIn(path: string): string[] {
+  return path.startsWith(PARAMS) ? ['job', 'params', path.slice(PARAMS.length)] : path.split('.');
+}
+
 let root: SchemaNode | undefined;
 
 export function schemaOf(path: string): SchemaNode | undefined {
   root ??= z.toJSONSchema(specSchema, { io: 'input', reused: 'inline' }) as SchemaNode;
   const child = (node: SchemaNode | undefined, name: string): SchemaNode | undefined =>
     node?.properties?.[name] ?? ((node?.additionalProperties as SchemaNode) || undefined);
-  return path.split('.').reduce(child, root);
+  return namesIn(path).reduce(child, root);
 }
 
 export function fieldOf(spec: unknown, path: string): unknown {
-  return path.split('.').reduce((tree, name) => (tree as Tree | undefined)?.[name], spec) ?? undefined;
+  return namesIn(path).reduce((tree, name) => (tree as Tree | undefined)?.[name], spec) ?? undefined;
 }
 
 export function withField<Root>(root: Root, [key, ...rest]: string[], value: unknown): Root {

@@ -187,6 +187,7 @@ test("a TaskManager's memory is shared among its slots, and a typed size wins ov
   };
   const { resources, state } = parse(memory).spec;
   assert.equal(resources.limits.memory, '12288Mi');
+  assert.equal(said(memory), '');
   const sizes = [state.heapBytes, state.cacheBytes, state.rocksdb.blockCache, state.rocksdb.writeBufferSize];
   assert.deepEqual(
     sizes.map((bytes) => bytes / MIB),
@@ -196,4 +197,12 @@ test("a TaskManager's memory is shared among its slots, and a typed size wins ov
   assert.equal(parse(memory, typed).spec.state.cacheBytes, 64 * MIB);
   assert.throws(() => parse(memory, { resources: { limits: { memory: '12G' } } }), /conflicts with spec.resources/);
   assert.match(said({ 'taskmanager.memory.managed.fraction': 0.4 }), /is ignored: a share needs a total/);
+});
+
+test('table keys change the revision only of a SQL job, and only if they bear on its results', () => {
+  const [ttl, tuning] = [{ 'table.exec.state.ttl': '1 h' }, { 'table.exec.mini-batch.enabled': true }];
+  const job = { sql: 'script' };
+  assert.deepEqual(parse({ ...ttl, ...tuning }, { job }).spec.job.params, ttl);
+  assert.equal(idOf({ flinkConfiguration: { ...ttl, ...tuning } }), idOf({}));
+  assert.equal(said(ttl), 'table.exec.state.ttl is ignored: the job is not SQL');
 });

@@ -4,7 +4,7 @@ import { type Configuration, flatten, isTree } from './configuration.ts';
 import { isMapped, MAPPINGS, namesOf, suggestionFor, whyIgnored } from './keys.ts';
 import { type Given, type Mapping, NoEffect } from './mapping.ts';
 import type { Notice } from './notices.ts';
-import { fieldOf, meanTheSame, schemaOf, type Tree, withField } from './spec-fields.ts';
+import { fieldOf, meanTheSame, namesIn, schemaOf, type Tree, withField } from './spec-fields.ts';
 
 export interface Terms {
   /** Who wins where a key and a typed field differ. With `neither`, that is a problem. */
@@ -29,6 +29,8 @@ class Translator implements Given {
   readonly #terms: Terms;
   readonly #result: Translation;
   readonly #effective = new Set<string>();
+  /** The keys that the current mapping has looked at. */
+  readonly #read = new Set<string>();
   readonly #whyNot = new Map<string, string>();
 
   constructor(spec: Tree, configuration: Configuration, terms: Terms) {
@@ -38,7 +40,9 @@ class Translator implements Given {
   }
 
   text(key: string): string | undefined {
-    return this.#configuration.get(this.#nameUsed(key) ?? key);
+    const name = this.#nameUsed(key) ?? key;
+    this.#read.add(name);
+    return this.#configuration.get(name);
   }
 
   field(path: string): unknown {
@@ -65,6 +69,7 @@ class Translator implements Given {
       const [used, ...older] = namesOf(key).filter((name) => this.#configuration.has(name));
       for (const name of older) this.#whyNot.set(name, `${used} is given too, and wins`);
     }
+    this.#read.clear();
     let outcome: NoEffect | undefined;
     try {
       outcome = this.#set(mapping, names.join(' with '));
@@ -72,10 +77,8 @@ class Translator implements Given {
       if (!(error instanceof RangeError)) throw error;
       this.#result.problems.push(`${names.join(' with ')}: ${messageOf(error)}`);
     }
-    for (const name of names) {
-      if (outcome) this.#whyNot.set(name, outcome.why);
-      else this.#effective.add(name);
-    }
+    if (outcome) for (const name of names) this.#whyNot.set(name, outcome.why);
+    else for (const name of [...names, ...this.#read]) this.#effective.add(name);
   }
 
   #set(mapping: Mapping, origin: string): NoEffect | undefined {
@@ -117,7 +120,7 @@ class Translator implements Given {
     ) {
       result.spec = { ...result.spec, restart: undefined };
     }
-    result.spec = withField(result.spec, field.split('.'), value);
+    result.spec = withField(result.spec, namesIn(field), value);
     result.origins.set(field, origin);
   }
 

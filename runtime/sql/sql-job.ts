@@ -3,6 +3,7 @@ import { messageOf } from '../../api/errors.ts';
 import { defineJob, type Job, type JobDefinition } from '../sdk/job.ts';
 import { analyseScript } from './analysis/script.ts';
 import type { Settings } from './analysis/settings.ts';
+import { configuredSettings } from './configured-settings.ts';
 import type { UserFunction } from './expression.ts';
 import { lower } from './lowering/lowering.ts';
 import { Meanings } from './lowering/meanings.ts';
@@ -29,7 +30,7 @@ export function buildScript(job: Job, { name, text, versions }: SqlScript, funct
         throw new SqlError(`${messageOf(error)}. For the text itself, write $\${${param}}`, at);
       }
     });
-    const script = analyseScript(statements, (key) => functions[key]!);
+    const script = analyseScript([...configuredSettings(job), ...statements], (key) => functions[key]!);
     const { environment, settings, outputs } = script;
     lower(job, { environment, settings, outputs, meanings: new Meanings(settings.timeZone, (key) => versions[key]!) });
     return settings;
