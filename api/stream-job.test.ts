@@ -7,7 +7,7 @@ const FAULTS = [
   [{ paralelism: 2 }, 'spec.paralelism: unknown field'],
   [{ checkpoint: { intervall: '1s' } }, 'spec.checkpoint.intervall: unknown field'],
   [{ job: undefined }, 'spec.job: is required'],
-  [{ job: {} }, 'spec.job: needs exactly one of code, configMap, url, path'],
+  [{ job: {} }, 'spec.job: needs exactly one of code, sql, configMap, url, path'],
   [{ job: { code: 'a', path: 'b' } }, 'spec.job: needs exactly one of'],
   [{ job: { url: 'https://example.com/job.js' } }, 'spec.job.url: must be s3://bucket/key'],
   [{ job: { code: 'a', params: { list: [1] } } }, 'spec.job.params.list: must be text or { secretKeyRef'],
