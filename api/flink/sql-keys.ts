@@ -23,10 +23,11 @@ const CHECKED = [
 
 export const SQL_SETTINGS: string[] = [...APPLIED, ...CHECKED];
 
-/** A ConfigMap with one entry need not name it, and then the spec does not tell. */
+/** A script that is packaged with its functions is code that imports `weir/sql`. Of code elsewhere, the spec cannot tell. */
 function mayBeSql(given: Given): boolean {
-  const file = given.field('job.path') ?? given.field('job.url') ?? given.field('job.configMap.key');
-  return file === undefined ? given.field('job.code') === undefined : /\.sql$/i.test(String(file));
+  const [code, path] = [given.field('job.code'), given.field('job.path')];
+  if (typeof code === 'string') return code.includes('weir/sql');
+  return typeof path !== 'string' || /\.sql$/i.test(path);
 }
 
 export const SQL_KEYS: Mapping[] = SQL_SETTINGS.map((key) =>

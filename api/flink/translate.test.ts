@@ -204,5 +204,6 @@ test('table keys change the revision only of a SQL job, and only if they bear on
   const job = { sql: 'script' };
   assert.deepEqual(parse({ ...ttl, ...tuning }, { job }).spec.job.params, ttl);
   assert.equal(idOf({ flinkConfiguration: { ...ttl, ...tuning } }), idOf({}));
+  assert.deepEqual(parse(ttl, { job: { code: "import { sqlJob } from 'weir/sql';" } }).spec.job.params, ttl);
   assert.equal(said(ttl), 'table.exec.state.ttl is ignored: the job is not SQL');
 });
