@@ -95,6 +95,8 @@ export class WorkerKeeper {
     this.child = fork(WORKER_MAIN, [String(this.index), codeFile], {
       execArgv: [
         `--max-old-space-size=${Math.ceil(heapBytes / MIB)}`,
+        // V8 otherwise collects a small heap in full after every few megabytes, which can take a quarter of the CPU.
+        `--initial-old-space-size=${Math.ceil(heapBytes / MIB / 4)}`,
         `--max-semi-space-size=${Math.ceil(youngBytes / MIB)}`,
       ],
       // Otherwise glibc gives each of RocksDB's threads an arena, whose freed memory counts against the limit.
