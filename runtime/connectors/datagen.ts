@@ -49,7 +49,9 @@ class DatagenReader<T> implements SourceReader<T, Lane> {
       for (let index = 0; index < length; index++) records.push(generate(next + index * step));
       const position = after(length - 1);
       this.#lanes.set(split, position);
-      const status = position.next >= count ? 'finished' : length === RECORDS_PER_BATCH ? 'behind' : 'caughtUp';
+      // Records with an end are a table, which has not loaded before the last of them, however they are paced.
+      const isBehind = length === RECORDS_PER_BATCH || Number.isFinite(count);
+      const status = position.next >= count ? 'finished' : isBehind ? 'behind' : 'caughtUp';
       const locate = (index: number): string => `record ${next + index * step}`;
       return { split, records, position, status, positionAfter: after, locate };
     });
