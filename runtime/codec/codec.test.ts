@@ -48,8 +48,8 @@ test('what is no key is refused and shown', () => {
   }
 });
 
-test('an encoded key shows where it ends and decodes to an equal key', () => {
-  void fc.assert(
+test('an encoded key shows where it ends and decodes to an equal key', async () => {
+  await fc.assert(
     fc.property(key, key, (first, second) => {
       const out = new ByteWriter();
       const exact = writeKey(out, first);
@@ -65,16 +65,16 @@ test('an encoded key shows where it ends and decodes to an equal key', () => {
   );
 });
 
-test('encoded numbers and strings sort as they do', () => {
+test('encoded numbers and strings sort as they do', async () => {
   const pairs = fc.oneof(fc.tuple(number, number), fc.tuple(anyText, anyText));
-  void fc.assert(
+  await fc.assert(
     fc.property(pairs, ([a, b]) => keyIdentity(a) < keyIdentity(b) === a < b),
     seeded,
   );
 });
 
-test('plain data comes back exactly, from a copy and from its encoding', () => {
-  void fc.assert(
+test('plain data comes back exactly, from a copy and from its encoding', async () => {
+  await fc.assert(
     fc.property(fc.oneof(value, anyText), (original) => {
       assert.deepEqual(roundTrip(original), original);
       assert.deepEqual(copyValue(original), original);
@@ -101,8 +101,8 @@ test('a class, a function or a cycle is refused by name', () => {
   }
 });
 
-test('an encoding that is cut short is an error, never another value', () => {
-  void fc.assert(
+test('an encoding that is cut short is an error, never another value', async () => {
+  await fc.assert(
     fc.property(value, fc.nat(), (original, cut) => {
       const bytes = encodeValue(original);
       assert.throws(() => readValue(new ByteReader(bytes.subarray(0, cut % bytes.length))), RangeError);

@@ -3,7 +3,7 @@ import { test } from 'node:test';
 import * as fc from 'fast-check';
 import { encodeFrame, FrameDecoder } from './frames.ts';
 
-test('frames come out whole wherever the stream is cut', () => {
+test('frames come out whole wherever the stream is cut', async () => {
   const frame = fc.record({
     type: fc.nat(3),
     edge: fc.nat(0xffff),
@@ -22,7 +22,7 @@ test('frames come out whole wherever the stream is cut', () => {
       frames.map((one) => ({ ...one })),
     );
   });
-  void fc.assert(property, { seed: 3, numRuns: 300 });
+  await fc.assert(property, { seed: 3, numRuns: 300 });
 });
 
 test('an oversized frame is refused at its header', () => {

@@ -16,12 +16,12 @@ test('only integers outside the safe range become bigints', () => {
   assert.equal(decode('9'.repeat(400)), 10n ** 400n - 1n);
 });
 
-test('an integer of any size is written back digit for digit, wherever it stands', () => {
+test('an integer of any size is written back digit for digit, wherever it stands', async () => {
   const property = fc.property(fc.bigInt(), fc.string(), (integer, key) => {
     const text = `{"a":[{${JSON.stringify(key)}:${integer}}],"b":0.5}`;
     assert.equal(json.encode(decode(text)), text);
   });
-  void fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });
 
 test('writes what plain JSON would lose', () => {

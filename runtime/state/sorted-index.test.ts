@@ -24,7 +24,7 @@ function all(entries) {
 const step = fc.record({ key: fc.nat(400), op: fc.nat(9) });
 const rounds = fc.array(fc.array(step, { maxLength: 60, size: 'max' }), { maxLength: 40, size: 'max' });
 
-test('it behaves as a sorted map, and leaves nothing behind', () => {
+test('it behaves as a sorted map, and leaves nothing behind', async () => {
   const property = fc.property(rounds, (rounds) => {
     const stored = new Map();
     const index = indexOver(stored, { now: 0 }, undefined);
@@ -53,10 +53,10 @@ test('it behaves as a sorted map, and leaves nothing behind', () => {
     entries.save();
     assert.equal(stored.size, 0);
   });
-  fc.assert(property, { seed: 1, numRuns: 30 });
+  await fc.assert(property, { seed: 1, numRuns: 30 });
 });
 
-test('under a TTL no entry goes early or comes back, and all go in the end', () => {
+test('under a TTL no entry goes early or comes back, and all go in the end', async () => {
   const TTL = 4;
   const property = fc.property(rounds, (rounds) => {
     const clock = { now: 0 };
@@ -83,5 +83,5 @@ test('under a TTL no entry goes early or comes back, and all go in the end', () 
     clock.now += TTL;
     assert.deepEqual(all(index.open()), []);
   });
-  fc.assert(property, { seed: 2, numRuns: 30 });
+  await fc.assert(property, { seed: 2, numRuns: 30 });
 });

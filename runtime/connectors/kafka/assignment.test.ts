@@ -16,9 +16,9 @@ test('the hash gives the values in the tests of Kafka itself', () => {
   }
 });
 
-test("workers' shares of a topic differ by at most one", () => {
+test("workers' shares of a topic differ by at most one", async () => {
   const count = fc.integer({ min: 1, max: 50 });
-  void fc.assert(
+  await fc.assert(
     fc.property(fc.string(), count, count, (topic, partitions, parallelism) => {
       const shares = new Array(parallelism).fill(0);
       for (let partition = 0; partition < partitions; partition++)

@@ -30,7 +30,7 @@ function encode(records, { compression = 'none', baseOffset = 0n } = {}) {
   return batch;
 }
 
-test("any records come back from a batch, through our codec and through the client's", () => {
+test("any records come back from a batch, through our codec and through the client's", async () => {
   const field = fc.option(fc.oneof(fc.string({ unit: 'binary', maxLength: 200, size: 'max' }), fc.uint8Array()));
   const record = fc.record({
     key: field,
@@ -59,7 +59,7 @@ test("any records come back from a batch, through our codec and through the clie
     }
     assert.ok(!cursor.next());
   });
-  void fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });
 
 test('a flipped bit fails the checksum, naming the place', () => {

@@ -29,7 +29,7 @@ const row = new OneRow({
 });
 const { environment } = row;
 
-test('hostile names and literals stay data, and none reaches the generated code', () => {
+test('hostile names and literals stay data, and none reaches the generated code', async () => {
   const pieces = [
     "'",
     '"',
@@ -76,7 +76,7 @@ test('hostile names and literals stay data, and none reaches the generated code'
     assert.deepEqual(Object.entries(JSON.parse(json)), [[text, text]]);
     sources.add(String(project));
   });
-  void fc.assert(property, { seed: 5, numRuns: 300, examples: [['__proto__'], ['constructor']] });
+  await fc.assert(property, { seed: 5, numRuns: 300, examples: [['__proto__'], ['constructor']] });
   assert.equal(sources.size, 1);
 });
 

@@ -7,23 +7,23 @@ import { findTimeZone, timeZoneOf } from './time-zone.ts';
 const SEEDED = { seed: 19_700_101, numRuns: 2000 };
 const between = (from, to) => fc.date({ min: new Date(from), max: new Date(to), noInvalidDate: true });
 
-test('timestamps are spelled and read as Date does it', () => {
+test('timestamps are spelled and read as Date does it', async () => {
   const property = fc.property(between('0000-01-01', '9999-12-31'), (date) => {
     const text = date.toISOString().slice(0, -1);
     assert.equal(formatTimestamp(date.getTime(), 3, 3, 'T'), text);
     assert.equal(parseTimestamp(text, 3, 'T'), date.getTime());
     assert.equal(formatTimestamp(parseTimestamp(`${text}000001`, 9, 'T'), 9, 'shortest', 'T'), `${text}000001`);
   });
-  void fc.assert(property, SEEDED);
+  await fc.assert(property, SEEDED);
 });
 
-test('a zone shows the local time that Intl does', () => {
+test('a zone shows the local time that Intl does', async () => {
   for (const timeZone of ['Europe/Paris', 'Australia/Lord_Howe', 'America/St_Johns']) {
     const format = new Intl.DateTimeFormat('sv', { timeZone, dateStyle: 'short', timeStyle: 'medium' });
     const property = fc.property(between('1900-01-01', '2040-01-01'), (date) => {
       assert.equal(formatTimestamp(timeZoneOf(timeZone).toLocal(date.getTime()), 0), format.format(date));
     });
-    void fc.assert(property, SEEDED);
+    await fc.assert(property, SEEDED);
   }
 });
 

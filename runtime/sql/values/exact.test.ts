@@ -33,7 +33,7 @@ function halfUp(numerator, denominator) {
   return ((2n * n + d) / (2n * d)) * (numerator < 0n === denominator < 0n ? 1n : -1n);
 }
 
-test('integers wrap as two’s complement does, and are numbers just while they are safe', () => {
+test('integers wrap as two’s complement does, and are numbers just while they are safe', async () => {
   const width = fc.constantFrom(['TINYINT', 8], ['SMALLINT', 16], ['INT', 32], ['BIGINT', 64], ['BIGINT', 64]);
   const property = fc.property(width, operator, whole, whole, ([name, bits], op, x, y) => {
     const [a, b] = [BigInt.asIntN(bits, x), BigInt.asIntN(bits, y)];
@@ -42,7 +42,7 @@ test('integers wrap as two’s complement does, and are numbers just while they 
     const expected = { '+': () => a + b, '-': () => a - b, '*': () => a * b, '/': () => a / b, '%': () => a % b }[op]();
     assert.equal(run(), exact(BigInt.asIntN(bits, expected)));
   });
-  void fc.assert(property, SEEDED);
+  await fc.assert(property, SEEDED);
 });
 
 const decimal = fc.tuple(fc.integer({ min: 1, max: 38 }), fc.nat(38), whole).map(([precision, scale, value]) => ({
@@ -50,7 +50,7 @@ const decimal = fc.tuple(fc.integer({ min: 1, max: 38 }), fc.nat(38), whole).map
   value: value % 10n ** BigInt(precision),
 }));
 
-test('a decimal result is the exact fraction rounded half up, or NULL when it does not fit', () => {
+test('a decimal result is the exact fraction rounded half up, or NULL when it does not fit', async () => {
   const property = fc.property(operator, decimal, decimal, (op, x, y) => {
     fc.pre(y.value !== 0n);
     const { type, value } = compute(op, [x.type, y.type], [x.value, y.value]);
@@ -71,21 +71,21 @@ test('a decimal result is the exact fraction rounded half up, or NULL when it do
     const limit = 10n ** BigInt(type.precision);
     assert.equal(value, expected < limit && expected > -limit ? exact(expected) : null);
   });
-  void fc.assert(property, SEEDED);
+  await fc.assert(property, SEEDED);
 });
 
-test('decimals of any two types compare by value', () => {
+test('decimals of any two types compare by value', async () => {
   const property = fc.property(decimal, decimal, (x, y) => {
     const [a, b] = [x, y].map((side) => side.value * 10n ** BigInt(38 - side.type.scale));
     const results = ['<', '='].map((op) => compute(op, [x.type, y.type], [x.value, y.value]).value);
     assert.deepEqual(results, [a < b, a === b]);
   });
-  void fc.assert(property, SEEDED);
+  await fc.assert(property, SEEDED);
 });
 
-test('a decimal reads back from its text', () => {
+test('a decimal reads back from its text', async () => {
   const property = fc.property(decimal, ({ type: { precision, scale }, value }) => {
     assert.equal(parseDecimal(formatDecimal(exact(value), scale), precision, scale), exact(value));
   });
-  void fc.assert(property, SEEDED);
+  await fc.assert(property, SEEDED);
 });
