@@ -47,10 +47,11 @@ Leave that shell and run npm run cluster:down to remove it all.`);
   });
 }
 
-async function testOnCluster(): Promise<void> {
+async function testOnCluster(all: boolean): Promise<void> {
+  const files = all ? 'e2e/cluster/**/*.test.ts' : 'e2e/cluster/*.test.ts';
   const name = `weir-e2e-${process.pid}`;
   await withNewCluster(name, async (platform) => {
-    await runAloud({ env: { WEIR_E2E_CLUSTER: name } })`${platform.shell} ${NODE_TEST} e2e/cluster/*.test.ts`;
+    await runAloud({ env: { WEIR_E2E_CLUSTER: name } })`${platform.shell} ${NODE_TEST} ${files}`;
     await tearDown(platform);
   });
 }
@@ -70,8 +71,9 @@ program.command('down').action(async () => tearDown(await choosePlatform(LASTING
 program
   .command('test')
   .addOption(new Option('--only <part>', 'run one of the two parts').choices(['cluster', 'services']))
-  .action(async ({ only }: { only?: string }) => {
-    if (only !== 'services') await testOnCluster();
+  .option('--all', 'also run the slow scenarios on the cluster', false)
+  .action(async ({ only, all }: { only?: string; all: boolean }) => {
+    if (only !== 'services') await testOnCluster(all);
     if (only !== 'cluster') await testServices();
   });
 

@@ -7,15 +7,19 @@ import { BUCKET, type Services, startServices, stopServices } from './services.t
 
 const IMAGE = { repository: 'localhost/weir', tag: 'dev' };
 /** Nothing provisions local volumes, and one that has been released is not used again. */
-const VOLUMES_PER_NODE = 16;
+const VOLUMES_PER_NODE = 32;
 
 export async function setUp(platform: Platform): Promise<void> {
   await platform.up();
   const services = await startServices(platform);
   await platform.provideImage(`${IMAGE.repository}:${IMAGE.tag}`);
-  const items = [...(await localVolumes(platform)), ...serviceObjects(services)];
-  await new Kubectl(platform).apply(JSON.stringify({ apiVersion: 'v1', kind: 'List', items }));
-  const storage = { url: `s3://${BUCKET}/jobs`, endpoint: 'http://minio:9000', secretRef: { name: 'minio' } };
+  const items = [
+    ...namespaceObjects('default', services),
+    ...(await localVolumes(platform)),
+    ...serviceObjects(services),
+  ];
+  await new Kubectl(platform).apply(items);
+  const storage = { url: `s3://${BUCKET}/jobs`, endpoint: 'http://minio.default:9000', secretRef: { name: 'minio' } };
   const values = ['--set-json', `image=${JSON.stringify(IMAGE)}`, '--set-json', `storage=${JSON.stringify(storage)}`];
   await runAloud`${platform.shell} helm install weir charts/weir ${values} --wait --timeout 3m`;
 }
@@ -63,12 +67,20 @@ function localVolume(name: string, node: string): object {
   };
 }
 
-function serviceObjects({ brokers, minio }: Services): object[] {
+/** A namespace that takes only pods of the `restricted` standard, with the keys to the bucket. */
+export function namespaceObjects(namespace: string, { minio }: Services): object[] {
+  const labels = { 'pod-security.kubernetes.io/enforce': 'restricted' };
   const stringData = { AWS_ACCESS_KEY_ID: minio.accessKey, AWS_SECRET_ACCESS_KEY: minio.secretKey };
+  return [
+    { apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace, labels } },
+    { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'minio', namespace }, stringData },
+  ];
+}
+
+export function serviceObjects({ brokers, minio }: Services): object[] {
   return [
     ...externalService('kafka', 9092, new URL(`kafka://${brokers}`)),
     ...externalService('minio', 9000, new URL(minio.endpoint)),
-    { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'minio' }, stringData },
   ];
 }
 

@@ -40,6 +40,8 @@ export function kind(name: string, folder: string): Platform {
         await run`docker network inspect kind --format ${'{{range .IPAM.Config}}{{.Gateway}} {{end}}'}`;
       return stdout.split(' ').find(isIPv4)!;
     },
+    stopNode: (node) => run`docker kill ${node}`,
+    startNode: (node) => run`docker start ${node}`,
     onNode: async (node, command) => (await run`docker exec ${node} ${command}`).stdout,
   };
 }

@@ -16,9 +16,11 @@ export class Kubectl {
     return JSON.parse(await this.run('get', ...args, '--output=json'));
   }
 
-  /** Takes YAML or JSON. */
-  async apply(manifest: string): Promise<void> {
-    await run({ stdin: 'pipe', input: manifest })`${this.#command} apply --filename -`;
+  /** Takes YAML, JSON or a list of objects. */
+  async apply(manifest: string | object[]): Promise<void> {
+    const input =
+      typeof manifest === 'string' ? manifest : JSON.stringify({ apiVersion: 'v1', kind: 'List', items: manifest });
+    await run({ stdin: 'pipe', input })`${this.#command} apply --filename -`;
   }
 
   /** What a person would look at first after a failure. */
@@ -26,7 +28,7 @@ export class Kubectl {
     const logs = ['logs', '--all-containers', '--timestamps', '--tail=80'];
     const pods = (await this.run('get', 'pods', '--output=name')).match(/\S+/g) ?? [];
     const commands = [
-      ['get', 'streamjobs', '--output=yaml'],
+      ['get', 'streamjobs', '--all-namespaces', '--output=yaml'],
       ['get', 'pods,persistentvolumeclaims', '--output=wide'],
       ['events'],
       ...pods.flatMap((pod) => [

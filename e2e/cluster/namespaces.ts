@@ -2,6 +2,8 @@ import { join } from 'node:path';
 import type { Platform } from './platform.ts';
 import { ROOT, run, runAloud } from './programs.ts';
 
+const numberOf = (node: string): string => node.replace('node', '');
+
 /** Nodes are Linux namespaces, made by cluster.sh. Needs root on Debian 12, and installs the rest. */
 export function namespaces(folder: string): Platform {
   const cluster = ['env', `CLUSTER_DIR=${folder}`, join(ROOT, 'e2e/cluster.sh')];
@@ -20,6 +22,8 @@ export function namespaces(folder: string): Platform {
       await runAloud`${cluster} build ${image}`;
     },
     hostAddress: async () => (await run`${shell} printenv CLUSTER_CONTROL_IP`).stdout,
-    onNode: async (node, command) => (await run`${cluster} node exec ${node.replace('node', '')} -- ${command}`).stdout,
+    stopNode: (node) => run`${cluster} node stop ${numberOf(node)}`,
+    startNode: (node) => run`${cluster} node start ${numberOf(node)}`,
+    onNode: async (node, command) => (await run`${cluster} node exec ${numberOf(node)} -- ${command}`).stdout,
   };
 }

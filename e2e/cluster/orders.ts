@@ -2,17 +2,21 @@
 import kafkajs, { type Consumer, type Kafka, type Producer } from 'kafkajs';
 import { makeOrders, type Total } from '../../test/totals.ts';
 
-const ORDERS = 'orders';
-const TOTALS = 'totals';
+export interface Topics {
+  orders: string;
+  totals: string;
+}
+
+export const EXAMPLE_TOPICS: Topics = { orders: 'orders', totals: 'totals' };
 
 function client(brokers: string): Kafka {
   return new kafkajs.Kafka({ brokers: [brokers], logLevel: kafkajs.logLevel.NOTHING, retry: { retries: 10 } });
 }
 
-export async function createTopics(brokers: string): Promise<void> {
+export async function createTopics(brokers: string, { orders, totals }: Topics): Promise<void> {
   const admin = client(brokers).admin();
   await admin.connect();
-  await admin.createTopics({ topics: [ORDERS, TOTALS].map((topic) => ({ topic, numPartitions: 4 })) });
+  await admin.createTopics({ topics: [orders, totals].map((topic) => ({ topic, numPartitions: 4 })) });
   await admin.disconnect();
 }
 
@@ -23,18 +27,23 @@ export async function connectProducer(brokers: string): Promise<Producer> {
 }
 
 /** Keyed by order, so that each customer's orders reach both workers' sources and must be exchanged. */
-export async function sendOrders(producer: Producer, firstId: number, count: number): Promise<void> {
+export async function sendOrders(producer: Producer, topic: string, firstId: number, count: number): Promise<void> {
   const messages = makeOrders(firstId, count).map((order) => ({ key: String(order.id), value: JSON.stringify(order) }));
-  await producer.send({ topic: ORDERS, messages });
+  await producer.send({ topic, messages });
 }
 
 /** Reads committed results only, from the start of the topic. */
-export async function watchTotals(brokers: string, onTotal: (total: Total) => void): Promise<Consumer> {
+export async function watchTotals(brokers: string, topic: string, onTotal: (total: Total) => void): Promise<Consumer> {
   // The long session keeps a stall on a busy machine from causing a rebalance, which would repeat records.
-  const settings = { groupId: 'checker', readUncommitted: false, maxWaitTimeInMs: 200, sessionTimeout: 300_000 };
+  const settings = {
+    groupId: `${topic}-checker`,
+    readUncommitted: false,
+    maxWaitTimeInMs: 200,
+    sessionTimeout: 300_000,
+  };
   const consumer = client(brokers).consumer(settings);
   await consumer.connect();
-  await consumer.subscribe({ topic: TOTALS, fromBeginning: true });
+  await consumer.subscribe({ topic, fromBeginning: true });
   await consumer.run({ eachMessage: async ({ message }) => onTotal(JSON.parse(String(message.value))) });
   return consumer;
 }

@@ -12,6 +12,10 @@ export interface Platform {
   provideImage(image: string): Promise<void>;
   /** The address at which pods reach a server that was started in `shell`. */
   hostAddress(): Promise<string>;
+  /** Ends all that runs on it, as a power cut does. */
+  stopNode(node: string): Promise<unknown>;
+  /** Boots it again, with its disk. */
+  startNode(node: string): Promise<unknown>;
   /** Runs a command as root on a node, and gives its output. */
   onNode(node: string, command: string[]): Promise<string>;
 }

@@ -2,53 +2,21 @@
 import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { after, test } from 'node:test';
-import { setTimeout as sleep } from 'node:timers/promises';
-import { Client } from 'minio';
-import pWaitFor from 'p-wait-for';
 import { parse } from 'yaml';
 import { conditionOf } from '../../api/status.ts';
-import { assertExactlyOnce, CUSTOMERS, makeOrders, withCurrency } from '../../test/totals.ts';
-import { choosePlatform } from './choose-platform.ts';
-import { Kubectl } from './kubectl.ts';
-import { connectProducer, sendOrders, watchTotals } from './orders.ts';
-import { BUCKET, readServices, SAMPLE_ORDERS } from './services.ts';
+import { CUSTOMERS, withCurrency } from '../../test/totals.ts';
+import { EXAMPLE_TOPICS } from './orders.ts';
+import { SAMPLE_ORDERS } from './services.ts';
+import { bucketKeys, killContainer, kubectl, platform, until, volumePath } from './stage.ts';
+import { Traffic } from './traffic.ts';
 
 const EXAMPLE = 'examples/totals.yaml';
 const manifest = readFileSync(EXAMPLE, 'utf8');
-const platform = await choosePlatform(process.env.WEIR_E2E_CLUSTER);
-const kubectl = new Kubectl(platform);
-const { brokers, minio } = readServices(platform);
+const traffic = await Traffic.start(EXAMPLE_TOPICS, SAMPLE_ORDERS);
+const { results } = traffic;
+const caughtUp = () => traffic.caughtUp();
+after(() => traffic.close());
 
-const results = [];
-const answered = new Set();
-const consumer = await watchTotals(brokers, (result) => {
-  results.push(result);
-  answered.add(result.order);
-});
-const producer = await connectProducer(brokers);
-let sent = SAMPLE_ORDERS;
-let feeding = true;
-const feeder = (async () => {
-  for (; feeding; await sleep(100)) await send(50);
-})();
-
-after(async () => {
-  await stopFeeding();
-  await Promise.all([producer.disconnect(), consumer.disconnect()]);
-});
-
-async function send(count) {
-  await sendOrders(producer, sent, count);
-  sent += count;
-}
-
-async function stopFeeding() {
-  feeding = false;
-  await feeder;
-}
-
-const until = (what, condition) =>
-  pWaitFor(condition, { interval: 500, timeout: { milliseconds: 180_000, message: `timed out waiting for ${what}` } });
 const job = () => kubectl.get('streamjob', 'totals');
 const ready = () => kubectl.run('wait', '--for=condition=Ready', 'streamjob/totals', '--timeout=180s');
 const container = (pod) => pod.status.containerStatuses[0];
@@ -57,12 +25,6 @@ const identities = (pods) => pods.map((pod) => container(pod).containerID);
 async function jobPods() {
   const { items } = await kubectl.get('pods', '--selector=weir.dev/job=totals');
   return items.filter((pod) => !pod.metadata.deletionTimestamp);
-}
-
-/** Waits for the committed result of every order so far, and of some that are yet to be sent. */
-async function caughtUp() {
-  const count = sent + (feeding ? 2 * CUSTOMERS : 0);
-  await until(`the results of ${count} orders`, () => makeOrders(0, count).every(({ id }) => answered.has(id)));
 }
 
 /** The status trails the job by a few seconds. */
@@ -76,7 +38,7 @@ async function rejectsABadManifest() {
   await assert.rejects(kubectl.apply(bad({ parallelism: 0 })), /is invalid.*spec\.parallelism/s);
   await assert.rejects(kubectl.apply(bad({ checkpoint: { interval: 'soon' } })), /spec\.checkpoint\.interval/);
   await assert.rejects(kubectl.apply(bad({ paralellism: 2 })), /unknown field "spec\.paralellism"/);
-  assert.deepEqual((await kubectl.get('streamjobs')).items, []);
+  await assert.rejects(job(), /NotFound/);
 }
 
 async function becomesReady() {
@@ -90,19 +52,14 @@ async function keepsStateOnVolumesAndInTheBucket() {
   const pods = await jobPods();
   const volumes = new Set();
   for (const pod of pods) {
-    const { claimName } = pod.spec.volumes.find((volume) => volume.persistentVolumeClaim).persistentVolumeClaim;
-    const { volumeName } = (await kubectl.get('persistentvolumeclaim', claimName)).spec;
-    const { path } = (await kubectl.get('persistentvolume', volumeName)).spec.local;
+    const path = await volumePath(pod);
     const files = await platform.onNode(pod.spec.nodeName, ['find', path, '-type', 'f', '-user', '1000']);
     for (const name of [/\/CURRENT$/m, /\/MANIFEST-\d+$/m, /\/OPTIONS-\d+$/m]) assert.match(files, name);
-    volumes.add(volumeName);
+    volumes.add(path);
   }
   assert.deepEqual({ pods: pods.length, volumes: volumes.size }, { pods: 2, volumes: 2 });
 
-  const { hostname, port } = new URL(minio.endpoint);
-  const bucket = new Client({ ...minio, endPoint: hostname, port: Number(port), useSSL: false });
-  const objects = await bucket.listObjectsV2(BUCKET, 'jobs/default/totals/', true).toArray();
-  const keys = objects.map(({ name }) => name).join('\n');
+  const keys = (await bucketKeys('jobs/default/totals/')).join('\n');
   for (const key of [
     /\/ledger\/\d+\.json$/m,
     /\/checkpoints\/\d+\/\d+\.json$/m,
@@ -116,8 +73,7 @@ async function keepsStateOnVolumesAndInTheBucket() {
 async function survivesSigkill(index) {
   const { restarts } = (await job()).status;
   const pod = (await jobPods())[index];
-  const id = container(pod).containerID.replace('containerd://', '');
-  await platform.onNode(pod.spec.nodeName, ['ctr', '--namespace=k8s.io', 'tasks', 'kill', '--signal=SIGKILL', id]);
+  await killContainer(pod);
   await until('the container to be restarted', async () => {
     const { restartCount, lastState } = container(await kubectl.get('pod', pod.metadata.name));
     return restartCount > container(pod).restartCount && lastState.terminated.exitCode === 137;
@@ -173,14 +129,11 @@ async function upgradesThroughASavepoint(t) {
 }
 
 async function deliveredExactlyOnce(t) {
-  await stopFeeding();
-  // One last order for each customer: its result comes after anything else that was committed to its partition.
-  await send(CUSTOMERS);
-  await caughtUp();
-  assertExactlyOnce(makeOrders(0, sent), results);
+  await traffic.finish();
   const upgraded = results.filter((result) => result.currency);
   assert.equal(new Set(upgraded.map((result) => result.customer)).size, CUSTOMERS);
-  t.diagnostic(`${sent} orders, ${results.length} results, ${upgraded.length} of them from the new code`);
+  t.diagnostic(`${results.length} results, ${upgraded.length} of them from the new code`);
+  await kubectl.run('delete', 'streamjob', 'totals');
 }
 
 const STEPS = {
