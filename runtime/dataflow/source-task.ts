@@ -139,8 +139,9 @@ export class SourceTask extends Task {
     if (!this.settled && !this.ended) return false;
     if (this.nextRecord === 0) return true;
     const { batch, split } = this.batches[this.nextBatch]!;
-    if (batch.positionAfter === undefined) return false;
-    split.position = batch.positionAfter(this.nextRecord - 1);
+    const position = batch.positionAfter?.(this.nextRecord - 1);
+    if (position === undefined) return false;
+    split.position = position;
     return true;
   }
 

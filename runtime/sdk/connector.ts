@@ -44,8 +44,8 @@ export interface SourceBatch<T, Position extends Json = Json> {
   readonly status: 'behind' | 'caughtUp' | 'finished';
   /** About how many records wait behind this batch, if the source can tell. The autoscaler goes by it. */
   readonly backlog?: number;
-  /** The position after one of the records. With it, a checkpoint need not wait for the end of a slow batch. */
-  positionAfter?(index: number): Position;
+  /** The position after one of the records, if there is one. With it, a checkpoint need not wait for a slow batch. */
+  positionAfter?(index: number): Position | undefined;
   /** For a changelog, each record's kind. Records are inserts without it. */
   readonly kinds?: readonly RowKind[];
   /** For a source with event time that knows its own progress: the watermark that follows these records. */

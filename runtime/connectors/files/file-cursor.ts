@@ -78,9 +78,10 @@ export class FileCursor<T> {
     const before = header === undefined ? this.#position : { ...this.#position, header };
     this.#buffer = this.#buffer.subarray(bytes.length);
     this.#batchBytes = Math.min(MAX_BATCH_BYTES, Math.ceil((bytes.length / lines.count) * LINES_PER_BATCH));
-    const positionAfter = (index: number): FilePosition => {
-      const count = lines.places[index]! + 1;
-      return this.#advance(before, firstLines(bytes, count), count);
+    const positionAfter = (index: number): FilePosition | undefined => {
+      const count = lines.places[index + 1] ?? lines.count;
+      // One line of a changelog gives both the old row and the new one.
+      return count === lines.places[index] ? undefined : this.#advance(before, firstLines(bytes, count), count);
     };
     this.#position = this.#advance(before, bytes, lines.count);
     return {
@@ -90,8 +91,7 @@ export class FileCursor<T> {
       status: this.#position.finished ? 'finished' : 'behind',
       locate: (index) => lines.locate(index),
       kinds: lines.kinds,
-      // Only where each record is one whole line.
-      positionAfter: lines.kinds || lines.spansLines ? undefined : positionAfter,
+      positionAfter,
     };
   }
 

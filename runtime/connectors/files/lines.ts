@@ -16,8 +16,6 @@ export class Lines<T> extends Gathered<T> {
   count = 0;
   /** The file's header, once it has been met. */
   header: string | undefined;
-  /** Whether some record takes more than one line. */
-  spansLines = false;
   #format: Format<T>;
   /** The lines of a record that has not ended yet. */
   readonly #begun: string[] = [];
@@ -81,7 +79,6 @@ export class Lines<T> extends Gathered<T> {
   #decodeLine(line: string): void {
     if (this.#format.continues?.(line, this.endsInRecord)) this.#begun.push(line);
     else if (this.endsInRecord) {
-      this.spansLines = true;
       this.#decodeRecord([...this.#begun, line].join('\n'));
       this.count += this.#begun.splice(0).length + 1;
     } else {
