@@ -42,10 +42,9 @@ function halting(source: Source<unknown>, report: (halt: Halt) => void): Source<
       for (let read = await inner.read(new Set()); read; read = await inner.read(new Set())) batches.push(...read);
       await inner.close?.();
       const kinds = batches.flatMap((batch) => batch.records.map((_, i) => batch.kinds?.[i]));
-      const canCut = batches.every((batch) => batch.positionAfter || batch.records.length === 0);
       // One line of a changelog gives both a -U and a +U.
       const cutAt = (share: number): number => {
-        const count = canCut ? Math.ceil(kinds.length * share) : kinds.length;
+        const count = Math.ceil(kinds.length * share);
         return kinds[count - 1] === '-U' ? count + 1 : count;
       };
       const [half, most] = [cutAt(0.5), cutAt(0.75)];

@@ -30,7 +30,7 @@ class ScriptAnalysis implements Context, Script {
   }
 
   /** A source that ends would not wait for rows that the same job is still to write. */
-  onRead(table: Table, { text, at }: Name): void {
+  readonly onRead = (table: Table, { text, at }: Name): void => {
     if (!this.written.has(table)) return;
     const connector = connectTable(table.withOptions([]).definition);
     if (connector.lookup || !connector.source().bounded) return;
@@ -38,7 +38,7 @@ class ScriptAnalysis implements Context, Script {
       `all inserts run at once, so this would miss the rows written to ${quoteName(text)}: make it a view`,
       at,
     );
-  }
+  };
 
   createFunction({ name, parameters, returns }: CreateFunction, run: UserFunction['run']): void {
     const key = name.text.toUpperCase();

@@ -51,7 +51,7 @@ export function tableSource(
 }
 
 /**
- * The watermark follows each row, where Flink's follows every 200 ms. It stays 1 ms lower than Flink's, so that a row
+ * The watermark follows each row, where Flink's comes at intervals. It stays 1 ms lower than Flink's, so that a row
  * with the same time as the one before it is never late.
  */
 function timingOf(
@@ -80,7 +80,7 @@ function timingOf(
 
 export function valuesSource(job: Job, uid: string, rows: RelationOf<'values'>, { environment }: Planning): Branch {
   const makers = rows.rows.map((row) => compileProjection(row, environment));
-  const source: Source<Row> = {
+  const source: Source<Row, number> = {
     kind: 'values',
     async open({ workerIndex, restored }) {
       let isDue = workerIndex === 0;
@@ -88,8 +88,10 @@ export function valuesSource(job: Job, uid: string, rows: RelationOf<'values'>, 
         async read() {
           if (!isDue) return undefined;
           isDue = false;
-          const records = restored?.get('values') ? [] : makers.map((make) => make([]));
-          return [{ split: 'values', records, position: true, status: 'finished' }];
+          const given = restored?.get('values') ?? 0;
+          const records = makers.slice(given).map((make) => make([]));
+          const positionAfter = (index: number): number => given + index + 1;
+          return [{ split: 'values', records, position: makers.length, positionAfter, status: 'finished' }];
         },
       };
     },

@@ -66,6 +66,7 @@ function pushed(input: Relation, conditions: Expression[]): Pushed {
     case 'unnest':
       return moving(isAbout(input.input), (moved) => unnest({ ...input, input: filter(input.input, moved) }));
     case 'windows':
+      if (input.of.shape.type === 'session') return { below: input, rest: conditions };
       return moving(isAbout(input.input), (moved) => windows({ ...input, input: filter(input.input, moved) }));
     case 'rank':
       return limitingRank(input, conditions);

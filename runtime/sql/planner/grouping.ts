@@ -5,6 +5,7 @@ import { isDeterministic } from '../expressions/index.ts';
 import { BIGINT } from '../expressions/type-families.ts';
 import { SqlError } from '../sql-error.ts';
 import { columnOf, columnsIn, substitute, timeOf } from './expression-tree.ts';
+import { filter } from './filtering.ts';
 import {
   type Column,
   type Grouping,
@@ -17,7 +18,7 @@ import {
   type Windowing,
   withoutEventTime,
 } from './relation.ts';
-import { windowColumn, windowEndAmong } from './row-wise.ts';
+import { windowColumn, windowEndAmong, windows } from './row-wise.ts';
 
 type PlainGrouping = Omit<Grouping, 'groupBy' | 'window'> & { keys: Expression[] };
 
@@ -71,6 +72,12 @@ function makingWindows(grouping: PlainGrouping): Grouping | undefined {
     const inline = (expression: Expression): Expression => substitute(expression, (i) => input.expressions[i]!);
     const inlined = aggregates.map((call) => withOperands(call, inline));
     return makingWindows({ ...grouping, input: input.input, keys: keys.map(inline), aggregates: inlined });
+  }
+  if (input.kind === 'filter' && input.input.kind === 'windows') {
+    // As in Flink, the WHERE of an aggregation comes before its sessions are formed.
+    const rows = input.input.input;
+    if (columnsIn(input.conditions).some((index) => index >= rows.columns.length)) return undefined;
+    return makingWindows({ ...grouping, input: windows({ ...input.input, input: filter(rows, input.conditions) }) });
   }
   if (input.kind !== 'windows') return undefined;
   const width = input.input.columns.length;
