@@ -63,6 +63,16 @@ export class StateCells<T> implements DeclaredState {
     return stored === undefined ? undefined : this.decode(stored);
   }
 
+  get expires(): boolean {
+    return this.ttl !== undefined;
+  }
+
+  /** Unlike `get`, it tells a stored undefined from no entry. */
+  appendTo(values: T[], path: Key): void {
+    const stored = this.find(this.entryAt(path));
+    if (stored !== undefined) values.push(this.decode(stored));
+  }
+
   has(path?: Key): boolean {
     return this.find(this.entryAt(path)) !== undefined;
   }

@@ -33,6 +33,11 @@ export class ListHandle<T> implements ListState<T> {
   }
 
   get(): T[] {
+    if (!this.cells.expires) {
+      const elements: T[] = [];
+      for (let index = 0, { length } = this; index < length; index++) this.cells.appendTo(elements, index);
+      return elements;
+    }
     const elements = Array.from(this.cells.members(), ([, element]) => element);
     // Where reading refreshes the TTL, the length must not expire before the elements.
     this.cells.getStored();
@@ -40,14 +45,13 @@ export class ListHandle<T> implements ListState<T> {
   }
 
   add(value: T): void {
-    this.addAll([value]);
+    const { length } = this;
+    this.cells.set(length, value);
+    this.cells.setStored(undefined, length + 1);
   }
 
   addAll(values: Iterable<T>): void {
-    let length = (this.cells.getStored() as number | undefined) ?? 0;
-    const before = length;
-    for (const value of values) this.cells.set(length++, value);
-    if (length > before) this.cells.setStored(undefined, length);
+    for (const value of values) this.add(value);
   }
 
   update(values: Iterable<T>): void {
@@ -57,8 +61,14 @@ export class ListHandle<T> implements ListState<T> {
   }
 
   clear(): void {
-    this.cells.removeMembers();
+    if (this.cells.expires) this.cells.removeMembers();
+    else for (let index = this.length - 1; index >= 0; index--) this.cells.remove(index);
     this.cells.remove();
+  }
+
+  /** The next index. Under a TTL most of the earlier ones may be gone, so the elements are then listed instead. */
+  private get length(): number {
+    return (this.cells.getStored() as number | undefined) ?? 0;
   }
 }
 
