@@ -1,6 +1,7 @@
 /** Reads a savepoint or checkpoint without its job, in bounded memory. */
 import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { ROCKSDB_DEFAULTS } from '../../api/rocksdb-options.ts';
 import type { WorkerPart } from '../checkpoint/manifest.ts';
 import { restoreTable } from '../checkpoint/state-restore.ts';
@@ -84,6 +85,8 @@ export async function* storedEntries(
       for (const state of states) {
         yield [state, table.store!.scan(statePrefix(group, state.id), statePrefix(group, state.id + 1), false)];
       }
+      // The buffers that RocksDB hands out are freed only when the event loop turns.
+      await setImmediate();
       savepoint.onProgress?.((group + 1) / savepoint.checkpoint.keyGroups);
     }
   }

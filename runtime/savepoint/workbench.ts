@@ -1,4 +1,5 @@
 /** A private copy of a savepoint's whole state, on local disk, that edits work on. */
+import { setImmediate } from 'node:timers/promises';
 import { messageOf } from '../../api/errors.ts';
 import { ByteReader, ByteWriter } from '../codec/bytes.ts';
 import { type Key, keyIdentity } from '../codec/key-codec.ts';
@@ -6,7 +7,9 @@ import { copyValue } from '../codec/plain-data.ts';
 import { readValue, writeValue } from '../codec/value-codec.ts';
 import { describeKey } from '../dataflow/step-error.ts';
 import type { StateDescriptor } from '../state/descriptors.ts';
+import type { Gradual } from '../state/entry-cache.ts';
 import { EntryHeader, writeHeader } from '../state/entry-value.ts';
+import { gradually } from '../state/gradually.ts';
 import { KeyedState } from '../state/keyed-state.ts';
 import { StateHost } from '../state/state-host.ts';
 import { entriesOf } from '../state/state-reading.ts';
@@ -14,6 +17,9 @@ import type { StateTable } from '../state/state-table.ts';
 import { synchronous } from '../steps/stateless.ts';
 import type { Extras } from '../worker/worker-state.ts';
 import { addressOf, isKeyed, type StateRow } from './state-rows.ts';
+
+/** The buffers that RocksDB hands out are freed, and signals are heard, only when the event loop turns. */
+const ROWS_PER_TURN = 1024;
 
 /** Where a value is stored. */
 export interface ValuePlace {
@@ -53,7 +59,7 @@ export class Workbench {
   }
 
   /** Each value keeps its time to live, and its version unless one is given. */
-  change(state: StateDescriptor, change: Change, version: number | undefined): void {
+  async change(state: StateDescriptor, change: Change, version: number | undefined): Promise<void> {
     const changed = (value: unknown, place: ValuePlace): unknown => {
       try {
         return copyValue(synchronous(change(value, place), 'a change function'));
@@ -61,13 +67,15 @@ export class Workbench {
         throw failureAt(state, place.key, error);
       }
     };
-    if (isKeyed(state)) this.changeKeyed(state, changed, version);
+    if (isKeyed(state)) await gradually(this.changeKeyed(state, changed, version));
     else this.changeUnkeyed(state, changed);
   }
 
   async add(state: StateDescriptor, rows: Rows): Promise<void> {
     const adder = isKeyed(state) ? this.keyedAdder(state) : this.unkeyedAdder(state);
+    let added = 0;
     for await (const row of rows) {
+      if (++added % ROWS_PER_TURN === 0) await setImmediate();
       try {
         if (row?.key === undefined || row.value === undefined) throw new TypeError('a row needs a key and a value');
         adder(row);
@@ -77,12 +85,14 @@ export class Workbench {
     }
   }
 
-  private changeKeyed(state: StateDescriptor, change: Change, newVersion: number | undefined): void {
+  private *changeKeyed(state: StateDescriptor, change: Change, newVersion: number | undefined): Gradual {
     const { table } = this;
     const header = new EntryHeader();
+    let visited = 0;
     const entryKey = new ByteWriter();
     const encoded = new ByteWriter();
     for (const entry of entriesOf(table, { from: 0, to: this.keyGroups }, state.id)) {
+      if (++visited % ROWS_PER_TURN === 0) yield;
       const stored = new ByteReader(entry.value);
       if (header.read(stored).isExpired(state, this.time)) continue;
       const { key, path } = addressOf(entry, header);
