@@ -48,7 +48,7 @@ const QUERIES = [
   ['SELECT id FROM orders WHERE ^amount', /not a condition/],
   ['SELECT id FROM orders WHERE ^SUM(amount) > 1', /SELECT or HAVING/],
   ['SELECT ^note, COUNT(*) FROM orders GROUP BY id', /add it to GROUP BY/],
-  ['SELECT (^SELECT 1) FROM orders', /join it in FROM/],
+  ['SELECT (^SELECT id FROM payments) FROM orders', /at most one row.*write a JOIN/],
   ['SELECT id FROM orders ^ORDER BY amount', /add LIMIT/],
   ['SELECT id FROM orders ^MATCH_RECOGNIZE (x)', /TypeScript/],
   ['SELECT id FROM orders ^UNION ALL SELECT id, ts FROM payments', /same number of columns/],

@@ -7,7 +7,7 @@ import type { Call, OrderItem, Term } from '../syntax/ast.ts';
 import type { Scope } from './scope.ts';
 
 const MISPLACED_SUBQUERY = {
-  scalar: 'a subquery cannot stand for a value: join it in FROM, as in FROM t, (SELECT MAX(x) AS top FROM u)',
+  scalar: 'a subquery cannot stand for a value here: select it in a subquery of FROM, and use its column',
   in: 'IN (SELECT ...) must be one of the conditions that AND joins in WHERE. Elsewhere, use a LEFT JOIN',
   exists: 'EXISTS must be one of the conditions that AND joins in WHERE. Elsewhere, use a LEFT JOIN',
 };
@@ -114,6 +114,8 @@ export class Binder {
       throw new SqlError(`${name} is no aggregate, so leave out DISTINCT, FILTER and IGNORE NULLS`);
     }
     if (/^(ROW_NUMBER|RANK|DENSE_RANK)$/.test(name)) throw new SqlError('write ROW_NUMBER() OVER (ORDER BY ...)');
+    if (name === 'CURRENT_WATERMARK')
+      throw new SqlError(`${name} is not supported: the counter late_records shows late rows`);
     if (/^(TUMBLE|HOP|SESSION)(_(START|END|ROWTIME|PROCTIME))?$/.test(name)) {
       throw new SqlError(`${name} needs GROUP BY ${name.split('_')[0]}(...) with the same arguments`);
     }

@@ -60,8 +60,9 @@ export function analyseGrouping(select: Select, terms: Term[], input: Stage, ttl
   );
   const column = (index: number): Expression | undefined => (index < 0 ? undefined : columnAt(grouped.columns, index));
   const isOfGroups = (part: Term): boolean =>
-    part.kind === 'call' &&
-    (calls.includes(part) || markers.includes(part) || !!part.over || GROUP_WINDOW.test(part.name));
+    part.kind === 'subquery' ||
+    (part.kind === 'call' &&
+      (calls.includes(part) || markers.includes(part) || !!part.over || GROUP_WINDOW.test(part.name)));
 
   const groupBinder = binder.intercepting((term) => {
     if (calls.includes(term as Call))

@@ -13,6 +13,7 @@ import { binderOf, type Context } from './context.ts';
 import { analyseFrom, type TtlHint } from './from-clause.ts';
 import { analyseGrouping } from './group-by.ts';
 import { analyseOver } from './over-clause.ts';
+import { withScalarSubqueries } from './scalar-subqueries.ts';
 import { type Binding, unknown } from './scope.ts';
 import { optionalDuration } from './settings.ts';
 import { analyseWhere } from './where-clause.ts';
@@ -47,7 +48,8 @@ export function analyseSelect(select: Select, order: OrderItem[], context: Conte
   ]);
 
   const ttlMs = select.from && ttlOf(select.from);
-  const groups = analyseGrouping(select, [...terms, ...ofWindows].concat(having ?? []), { ...source, binder }, ttlMs);
+  const grouped = analyseGrouping(select, [...terms, ...ofWindows].concat(having ?? []), { ...source, binder }, ttlMs);
+  const groups = withScalarSubqueries(terms.concat(having ?? []), grouped, context);
   const kept = filter(groups.rows, having ? [groups.binder.condition(having)] : []);
   const stage = analyseOver(select, terms, { ...groups, rows: kept });
   const byAlias = stage.binder.intercepting((term) => {

@@ -15,6 +15,7 @@ import { Binder } from './binder.ts';
 import { binderOf, type Context } from './context.ts';
 import { analyseFrom } from './from-clause.ts';
 import { analyseQuery } from './queries.ts';
+import { withScalarSubqueries } from './scalar-subqueries.ts';
 import { moved, type Named, Scope } from './scope.ts';
 
 /** An expression of the outer rows, and the one of the subquery's rows that must equal it. */
@@ -35,12 +36,15 @@ function subqueryOf(term: Term): { subquery: Subquery; isNegated: boolean } | un
 
 /** The result has the columns of the input. */
 export function analyseWhere(terms: Term[], input: Named, context: Context): Relation {
-  const binder = binderOf(context, input);
-  const plain = terms.filter((term) => !subqueryOf(term)).map((term) => binder.condition(term));
-  let rows = filter(input.rows, plain);
+  const stage = withScalarSubqueries(terms, { rows: input.rows, binder: binderOf(context, input) }, context);
+  const plain = terms.filter((term) => !subqueryOf(term)).map((term) => stage.binder.condition(term));
+  const width = input.rows.columns.length;
+  const narrowed = (wide: Relation): Relation =>
+    wide.columns.length === width ? wide : project(wide, allColumns(wide.columns).slice(0, width), namesOf(wide));
+  let rows = narrowed(filter(stage.rows, plain));
   for (const { subquery, isNegated } of terms.flatMap((term) => subqueryOf(term) ?? [])) {
     const joined = locating(subquery.at, () => semiJoin({ ...input, rows }, subquery, isNegated, context));
-    rows = project(joined, allColumns(joined.columns).slice(0, rows.columns.length), namesOf(rows));
+    rows = narrowed(joined);
   }
   return rows;
 }
@@ -106,7 +110,7 @@ function analyseInner(outer: Named, { query, form }: Subquery, context: Context)
   const own: Term[] = [];
   const correlations: Link[] = [];
   for (const term of conjunctsOf(query.where)) {
-    const condition = subqueryOf(term) ? undefined : both.condition(term);
+    const condition = partsOf(term).some(({ kind }) => kind === 'subquery') ? undefined : both.condition(term);
     if (!condition || columnsIn([condition]).every((index) => index < width)) {
       own.push(term);
       continue;

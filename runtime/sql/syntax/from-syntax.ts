@@ -61,8 +61,9 @@ function source(reader: Reader): From {
   reader.refuse({ LATERAL: 'use UNNEST of a function that returns an array, or a join with FOR SYSTEM_TIME AS OF' });
   if (reader.accept('TABLE')) return reader.parenthesized(() => windowFunction(reader));
   if (reader.sees('(')) {
-    const isQuery = reader.seesQuery();
-    return reader.parenthesized(() => (isQuery ? { kind: 'query', at, query: parseQuery(reader) } : parseFrom(reader)));
+    return reader.parenthesized(() =>
+      reader.seesQuery() ? { kind: 'query', at, query: parseQuery(reader) } : parseFrom(reader),
+    );
   }
   if (reader.peek(1).key === '(') return windowFunction(reader);
   const table = tableReference(reader);

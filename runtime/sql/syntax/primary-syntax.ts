@@ -44,7 +44,10 @@ function parseLiteral(reader: Reader): Term | undefined {
   }
   if (!reader.accept('INTERVAL')) return undefined;
   const isNegated = reader.acceptAny('-', '+') === '-';
-  const { text } = reader.take('string', "an amount in quotes, as in INTERVAL '5' MINUTE");
+  const { text } = reader.take(
+    reader.peek().kind === 'number' ? 'number' : 'string',
+    "an amount in quotes, as in INTERVAL '5' MINUTE",
+  );
   const from = intervalUnit(reader);
   const interval: Term = {
     kind: 'interval',

@@ -12,6 +12,8 @@ const RESERVED = new Set(
   WITH`.split(/\s+/),
 );
 
+const AFTER_QUERY = new Set([')', ';', 'UNION', 'INTERSECT', 'EXCEPT', 'ORDER', 'LIMIT', 'OFFSET', 'FETCH']);
+
 /** A place in a script's tokens. Keywords are given in upper case, and several in a row as one string. */
 export class Reader {
   private readonly tokens: Token[];
@@ -113,11 +115,19 @@ export class Reader {
     return this.parenthesized(() => this.list(() => this.name('a column')));
   }
 
-  /** Whether a query follows, behind any number of opening parentheses. */
+  /** Whether all that follows, up to a closing parenthesis or the statement's end, is one query. */
   seesQuery(): boolean {
-    let ahead = 0;
-    while (ahead <= DEEPEST && this.peek(ahead).key === '(') ahead++;
-    return ['SELECT', 'WITH', 'VALUES'].includes(this.peek(ahead).key);
+    let opened = 0;
+    while (opened <= DEEPEST && this.peek(opened).key === '(') opened++;
+    if (!['SELECT', 'WITH', 'VALUES'].includes(this.peek(opened).key)) return false;
+    // Each parenthesis that it starts with must be followed by more of a query, and not by an alias or an operator.
+    for (let ahead = opened, depth = opened; opened > 0 && this.peek(ahead).kind !== 'end'; ahead++) {
+      depth += { '(': 1, ')': -1 }[this.peek(ahead).key] ?? 0;
+      if (depth >= opened) continue;
+      if (!AFTER_QUERY.has(this.peek(ahead + 1).key) && this.peek(ahead + 1).kind !== 'end') return false;
+      opened = depth;
+    }
+    return true;
   }
 
   nested<T>(inside: () => T): T {

@@ -194,3 +194,9 @@ SELECT 'all' AS extent, shop AS a, shop AS b, quantity + 1 AS above, COUNT(*) AS
 FROM orders GROUP BY 'all', shop, quantity + 1;
 -- fields-of-rows: updates
 SELECT line.sku AS sku, COUNT(*) AS n FROM (SELECT lines[1] AS line FROM orders) GROUP BY line.sku;
+-- subqueries-as-values: updates
+SELECT shop, SUM(amount) AS total, (SELECT MAX(rate) FROM rates) + 1 AS most FROM orders WHERE amount > (SELECT AVG(credit) FROM customers) / 4
+GROUP BY shop HAVING COUNT(*) * 10 > (SELECT COUNT(*) FROM payments);
+-- parentheses: inserts
+SELECT a.id, p.id AS payment FROM ((SELECT id FROM orders WHERE id < 6) a JOIN payments p ON a.id = p.order_id)
+UNION ALL SELECT n, n FROM ((SELECT 1 AS n) UNION ALL (SELECT rate FROM rates WHERE rate > 9));
