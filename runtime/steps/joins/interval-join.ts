@@ -3,6 +3,7 @@ import type { Operator, Output, StepContext } from '../../dataflow/operator.ts';
 import type { RowKind } from '../../sdk/connector.ts';
 import type { TimerQueue } from '../../state/timer-queue.ts';
 import { checkTimestamp, isOuter, JoinOutput, type JoinSettings, LEFT, RIGHT, SIDES } from './join-output.ts';
+import { RowRuns } from './row-runs.ts';
 import { type Timed, TimeIndex } from './time-index.ts';
 
 export interface IntervalJoinSettings extends JoinSettings {
@@ -40,6 +41,7 @@ export class IntervalJoin implements Operator {
   private readonly settings: IntervalJoinSettings;
   private readonly progress: StepContext['progress'];
   private readonly output: JoinOutput;
+  private readonly runs: RowRuns<Buffered>;
   private readonly timers: TimerQueue;
   private readonly lateRows: { value: number };
 
@@ -48,6 +50,7 @@ export class IntervalJoin implements Operator {
     this.settings = settings;
     this.progress = settings.byClock ? clockProgress(step) : step.progress;
     this.output = new JoinOutput(step, settings);
+    this.runs = new RowRuns(step.keyed.scope);
     this.lateRows = step.metric('counter', 'late_records');
     this.sides = SIDES.map((name, port) => {
       const [from, to] = port === LEFT ? [lowerMs, upperMs] : [-upperMs, -lowerMs];
@@ -63,6 +66,14 @@ export class IntervalJoin implements Operator {
     const domain = settings.byClock ? 'processing' : 'event';
     this.timers = step.keyed.timers(domain, (_time, port) => this.free(this.sides[port === LEFT ? LEFT : RIGHT]!));
     this.watermarkDelay = settings.delayWatermark ? Math.max(...this.sides.map((side) => side.keptMs)) : 0;
+  }
+
+  get isBatching(): boolean {
+    return this.runs.isWaiting;
+  }
+
+  release(): void {
+    this.runs.end();
   }
 
   push(row: unknown, timestamp: number, kind: RowKind, port = 0): void {
@@ -82,7 +93,8 @@ export class IntervalJoin implements Operator {
     }
     const partners = this.partners(side, row, time);
     const isKept = time + side.keptMs >= watermark;
-    if (isKept && side.buffer.add(time, [row, partners.length > 0])) this.timers.add(time + side.keptMs, port);
+    const isFirst = isKept && this.runs.add(side.buffer, time, [row, partners.length > 0]);
+    if (isFirst) this.timers.add(time + side.keptMs, port);
     if (!isKept && side.outer && partners.length === 0) this.pad(side, row, time);
     let remaining = partners.length;
     for (const [partnerTime, , [partner]] of partners) {
@@ -93,6 +105,7 @@ export class IntervalJoin implements Operator {
   private partners(side: Side, row: unknown, time: number): Timed<Buffered>[] {
     const other = this.sides[1 - side.port]!;
     const partners: Timed<Buffered>[] = [];
+    this.runs.endIn(other.buffer);
     other.buffer.visit(time + side.from, time + side.to, (entry) => {
       const buffered = entry[2];
       if (!this.output.matches(side.port, row, buffered[0])) return false;
@@ -106,6 +119,7 @@ export class IntervalJoin implements Operator {
 
   private free(side: Side): void {
     const { watermark } = this.progress;
+    this.runs.endIn(side.buffer);
     const { taken, next } = side.buffer.take(([time]) => time + side.keptMs <= watermark);
     if (next !== undefined) this.timers.add(next[0] + side.keptMs, side.port);
     if (side.outer) for (const [time, , [row, matched]] of taken) if (!matched) this.pad(side, row, time);

@@ -28,6 +28,12 @@ export class TimeIndex<T> {
     return isFirst;
   }
 
+  addAll(items: readonly [time: number, item: T][]): void {
+    const entries = this.index.open();
+    for (const [time, item] of items) entries.put([time, entries.nextSerial(), item]);
+    entries.save();
+  }
+
   /** Visits the entries from `from` to `to`, inclusive. A visitor that has changed its entry's item returns true. */
   visit(from: number, to: number, visitor: (entry: Timed<T>) => boolean): void {
     const entries = this.index.open();
