@@ -93,8 +93,10 @@ function writeObject(out: ByteWriter, value: object, depth: number): void {
     out.copy(shape, 0, shape.bytes.length);
     for (const member of Object.values(value)) writeValue(out, member, depth + 1);
   } else if (prototype === Array.prototype) {
-    writeSized(out, ARRAY, (value as unknown[]).length);
-    for (const member of value as unknown[]) writeValue(out, member, depth + 1);
+    const members = value as unknown[];
+    writeSized(out, ARRAY, members.length);
+    // An iterator is slow where arrays of many kinds come by.
+    for (let i = 0; i < members.length; i++) writeValue(out, members[i], depth + 1);
   } else {
     writeInstance(out, value, prototype, depth + 1);
   }
@@ -159,8 +161,9 @@ function readText(input: ByteReader, encoding: BufferEncoding): string {
 
 function readMembers(input: ByteReader, count: number, depth: number): unknown[] {
   checkDepth(depth);
-  const members: unknown[] = [];
-  for (let i = 0; i < count; i++) members.push(readValue(input, depth + 1));
+  // Each member takes a byte, so damaged data cannot make it allocate much.
+  const members = new Array<unknown>(Math.min(count, input.end - input.position));
+  for (let i = 0; i < count; i++) members[i] = readValue(input, depth + 1);
   return members;
 }
 
