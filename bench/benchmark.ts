@@ -8,6 +8,8 @@ export interface Options {
   runs: number;
   engine: EngineName[];
   parallelism: number[];
+  /** Of Nexmark. Without it, all of them run. */
+  query?: string[];
 }
 
 /** Something that `--scenario` can name. It prints its results on standard output, and progress on standard error. */

@@ -5,7 +5,7 @@ import { assignments, FLINK_JARS, flinkMemory, flinkSettings, installFlink, JOBS
 import type { Scenario } from './scenario.ts';
 import { weirRun } from './weir.ts';
 
-const MEMORY_MIB = 2048;
+export const MEMORY_MIB = 2048;
 
 export interface Launch {
   engine: EngineName;

@@ -6,6 +6,8 @@ import { messageOf } from '../api/errors.ts';
 import { type Benchmark, ENGINES, type Options } from './benchmark.ts';
 import { CACHE } from './folders.ts';
 import { KAFKA } from './kafka.ts';
+import { NEXMARK } from './nexmark/benchmark.ts';
+import { ORDERS_ENRICH } from './orders-enrich.ts';
 import { LARGE_STATE } from './steady/large-state.ts';
 import { LIFECYCLE } from './steady/lifecycle.ts';
 import { RESPONSIVENESS } from './steady/responsiveness.ts';
@@ -15,6 +17,8 @@ import { TRIALS } from './trials.ts';
 const BENCHMARKS: Benchmark[] = [
   ...THROUGHPUT,
   KAFKA,
+  NEXMARK,
+  ORDERS_ENRICH,
   ...LIFECYCLE,
   ...LARGE_STATE,
   CHECKPOINT_COST,
@@ -38,6 +42,7 @@ const options = new Command('npm run bench --')
   .addOption(new Option('--scenario <names...>', 'what to run').choices(names).default(names, 'all'))
   .addOption(new Option('--engine <names...>', 'what to run it on').choices(ENGINES).default(ENGINES, 'all'))
   .option('--scale <factor>', 'multiplies events, large state and timed spans', positive, 1)
+  .option('--query <names...>', 'which Nexmark queries to run, such as q5 (default: all)')
   .option('--runs <count>', 'how many measurements to take the median of', count, 3)
   .addOption(
     new Option('--parallelism <counts>', 'what to try for throughput')

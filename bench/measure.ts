@@ -59,7 +59,7 @@ export function usageOf(pids: number[]): { cpuSeconds: number; residentBytes: nu
   };
 }
 
-function hasOpen(pid: string, prefix: string): boolean {
+export function hasOpen(pid: string, prefix: string): boolean {
   return unlessGone(() => readdirSync(`/proc/${pid}/fd`))
     .flatMap((descriptor) => unlessGone(() => [readlinkSync(`/proc/${pid}/fd/${descriptor}`)]))
     .some((path) => path.startsWith(prefix));
