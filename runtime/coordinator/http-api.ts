@@ -17,7 +17,7 @@ import { admit, answerError, notFound } from '../rest/access.ts';
 import { Operations } from '../rest/operations.ts';
 import { restRoutes } from '../rest/routes.ts';
 import { Retention } from '../savepoint/retention.ts';
-import { openStore } from '../storage/open-store.ts';
+import { untriedStore } from '../storage/open-store.ts';
 import { closeWhenSilent, LINK_PATH } from '../supervisor/link.ts';
 import type { PodEnvironment } from '../supervisor/pod-environment.ts';
 import { isReady } from '../supervisor/probes.ts';
@@ -32,7 +32,7 @@ const LONGEST_REQUEST_ID = 256;
 /** Starts the deployment's coordinator, and serves its control API and its workers' links. */
 export async function serveCoordinator(server: Server, pod: PodEnvironment): Promise<void> {
   const { revision, assignment, token, secrets } = pod;
-  const store = await openStore(jobStorage(revision));
+  const store = await untriedStore(jobStorage(revision));
   const coordinator = new Coordinator(
     revision,
     { ...assignment, scratch: savepointFolder(pod), clock: { now: Date.now } },

@@ -33,3 +33,8 @@ export async function openStore(settings: StorageSettings): Promise<ObjectStore>
   const { S3Store } = await import('./s3-store.ts');
   return S3Store.open(settings);
 }
+
+/** For a process that has to stay up while its bucket is down, to say so. */
+export async function untriedStore(settings: StorageSettings): Promise<ObjectStore> {
+  return isS3(settings.url) ? new (await import('./s3-store.ts')).S3Store(settings) : openStore(settings);
+}

@@ -48,15 +48,16 @@ export class S3Store implements ObjectStore {
   readonly #bucket: S3Bucket;
   /** Empty, or ending in a slash. */
   readonly #prefix: string;
+  readonly #patience: Patience;
 
-  static async open(settings: StorageSettings, patience: Patience = ONCE_REACHED): Promise<S3Store> {
-    const store = new S3Store(settings);
+  static async open(settings: StorageSettings, patience?: Patience): Promise<S3Store> {
+    const store = new S3Store(settings, patience);
     await store.#at('open', '', () => store.#page('', { 'max-keys': '1' }));
-    store.#bucket.patience = patience;
     return store;
   }
 
-  private constructor({ url, endpoint, region }: StorageSettings) {
+  constructor({ url, endpoint, region }: StorageSettings, patience: Patience = ONCE_REACHED) {
+    this.#patience = patience;
     const [name = '', ...folders] = url.slice('s3://'.length).split('/');
     if (!/^[a-z0-9][\w.-]+$/i.test(name)) {
       throw new StorageError('an S3 URL must be s3://bucket/prefix, with no host, port or credentials in it');
@@ -187,7 +188,9 @@ export class S3Store implements ObjectStore {
 
   async #at<T>(verb: string, key: string, action: (wholeKey: string) => Promise<T>): Promise<T> {
     try {
-      return await action(this.#prefix + key);
+      const result = await action(this.#prefix + key);
+      this.#bucket.patience = this.#patience;
+      return result;
     } catch (cause) {
       const place = `${key ? `${this.url}/${key}` : this.url} at ${this.#bucket.endpoint.origin}`;
       throw new StorageError(`cannot ${verb} ${place}: ${messageOf(cause)}`, { cause });
