@@ -21,7 +21,8 @@ export const UNREAD: FilePosition = { offset: 0, lines: 0, crc32: 0, version: ''
 
 export const MAX_LINE_BYTES = 32 * 2 ** 20;
 const LINES_PER_BATCH = 1000;
-const MAX_BATCH_BYTES = 256 * 2 ** 10;
+/** From 128 KiB on, V8 maps fresh memory for a batch's text. */
+const MAX_BATCH_BYTES = 120 * 2 ** 10;
 
 /** The part of a file that has been read is no longer what it was. */
 export class FileReplacedError extends Error {
