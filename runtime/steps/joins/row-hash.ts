@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { copyValue } from '../../codec/plain-data.ts';
 
 const float = new DataView(new ArrayBuffer(8));
+const BYTE_HASHES = Int32Array.from({ length: 256 }, (_, byte) => rowHash(byte));
 
 /** Whether a row that has arrived is the one read from state. The order of fields does not matter. */
 export function sameRow(stored: unknown, row: unknown): boolean {
@@ -17,7 +18,9 @@ export function rowHash(value: unknown): number {
   if (typeof value !== 'object' || value === null) return textHash(String(value));
   if (value instanceof Date) return rowHash(value.getTime());
   let hash = 2;
-  if (Array.isArray(value) || ArrayBuffer.isView(value)) {
+  if (value instanceof Uint8Array) {
+    for (let i = 0; i < value.length; i++) hash = mix(hash, BYTE_HASHES[value[i]!]!);
+  } else if (Array.isArray(value) || ArrayBuffer.isView(value)) {
     for (const member of value as Iterable<unknown>) hash = mix(hash, rowHash(member));
   } else if (value instanceof Map || value instanceof Set) {
     for (const member of value) hash = (hash + rowHash(member)) | 0;
