@@ -112,7 +112,10 @@ export class ApiServer {
     if (request.method === 'GET' && name) return reply(this.#of(resource).get(name), 404);
     if (request.method === 'GET') {
       const items = this.all(resource).flatMap(select);
-      return reply({ items: items.length > 0 ? items : null, metadata: { resourceVersion: String(this.#history.length) } });
+      return reply({
+        items: items.length > 0 ? items : null,
+        metadata: { resourceVersion: String(this.#history.length) },
+      });
     }
     const sent = await json(request);
     const body = request.method === 'PATCH' ? overlay(this.#of(resource).get(name), sent) : sent;

@@ -1,11 +1,11 @@
 /** The calls between the coordinator and a worker. They travel as JSON, through the worker's supervisor. */
 import { type BirpcReturn, createBirpc } from 'birpc';
+import type { UnboundedStep } from '../../api/job-control.ts';
 import type { RecordPosition } from '../../api/repair.ts';
 import type { Checkpoint, StoredTransaction, WorkerPart } from '../checkpoint/manifest.ts';
 import type { StepMetric } from '../dataflow/assembly.ts';
 import type { RepairDone, RepairPlan } from '../dataflow/repairs.ts';
 import type { SplitState } from '../dataflow/source-splits.ts';
-import type { UnboundedStep } from '../../api/job-control.ts';
 import type { PeerAddress } from '../exchange/peers.ts';
 import type { GraphShape } from '../observe/graph-shape.ts';
 import type { WorkerReading } from '../observe/worker-reading.ts';
