@@ -7,6 +7,8 @@ import type { Scenario } from './scenario.ts';
 export interface Run {
   seconds: number;
   cpuSeconds: number;
+  /** Resident, over all of the engine's processes. Not every kind of run measures it. */
+  peakBytes?: number;
   /** The digest of what was committed. */
   output: string;
 }
@@ -15,6 +17,7 @@ export interface Standing {
   launch: Launch;
   seconds: number;
   cpuSeconds: number;
+  peakBytes: number;
 }
 
 /** Takes the launches in turn, `runs` times over, and gives medians. Throws unless all write the same. */
@@ -38,6 +41,7 @@ export async function race(
     launch,
     seconds: median(timings[index]!.map(({ seconds }) => seconds)),
     cpuSeconds: median(timings[index]!.map(({ cpuSeconds }) => cpuSeconds)),
+    peakBytes: Math.max(...timings[index]!.map(({ peakBytes }) => peakBytes ?? 0)),
   }));
 }
 
@@ -61,8 +65,9 @@ export async function contest(
     );
   const cell = (standing: Standing | undefined): string => {
     if (!standing) return '-';
-    const { launch, seconds, cpuSeconds } = standing;
-    return `${figure(events / seconds / 1000)} (x${launch.parallelism}, ${figure(seconds)} s, CPU ${figure(cpuSeconds)} s)`;
+    const { launch, seconds, cpuSeconds, peakBytes } = standing;
+    const memory = peakBytes > 0 ? `, ${figure(peakBytes / 2 ** 20)} MiB` : '';
+    return `${figure(events / seconds / 1000)} (x${launch.parallelism}, ${figure(seconds)} s, CPU ${figure(cpuSeconds)} s${memory})`;
   };
   printRow({
     Scenario: scenario.name,

@@ -16,10 +16,10 @@ async function runOnFiles(launch: Launch, options: Options): Promise<Run> {
   await using folder = await scratchFolder();
   const out = join(folder.path, 'output');
   const command = await commandFor(launch, join(folder.path, 'state'), { in: input, out });
-  const { startedAt, cpuSeconds } = await measure(command, input);
+  const { startedAt, cpuSeconds, peakBytes } = await measure(command, input);
   // A commit renames the file, which sets its ctime.
   const committedAt = Math.max(...committedFiles(out).map((file) => statSync(file).ctimeMs));
-  return { seconds: (committedAt - startedAt) / 1000, cpuSeconds, output: await digestOutput(out) };
+  return { seconds: (committedAt - startedAt) / 1000, cpuSeconds, peakBytes, output: await digestOutput(out) };
 }
 
 async function checkpointCost(options: Options): Promise<void> {
