@@ -20,9 +20,10 @@ export function toYaml(imported: Imported): string {
   return document.toString({ lineWidth: 0 });
 }
 
-export async function importFile(file: string, options: { name?: string }): Promise<void> {
+export async function importFile(file: string, options: { name?: string; json?: boolean }): Promise<void> {
   const { resources, skipped } = await readFlinkFile(file, options.name);
   if (resources.length === 0) throw new ManifestError([`${file}: holds nothing to import`, ...skipped].join('\n'));
+  if (options.json) return console.log(JSON.stringify({ resources, skipped }, null, 2));
   for (const line of skipped) say(line);
   for (const imported of resources) {
     const { kind, metadata } = imported.document;

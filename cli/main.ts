@@ -197,6 +197,7 @@ program
   .description("print a StreamJob for a job of Flink's, and list what is left to do")
   .argument('<file>', 'a FlinkDeployment, a FlinkSessionJob, or a config.yaml or flink-conf.yaml')
   .option('--name <name>', "the name of a configuration file's StreamJob (default: that of the file)")
+  .option('--json', 'print each resource with its lists, as JSON')
   .action(async (file, options) => (await import('./import-command.ts')).importFile(file, options));
 
 program

@@ -52,8 +52,15 @@ function recordUpgrade(draft: Draft, attempt: AttemptRecord, old: DeploymentReco
     method: fallback ? 'StopThenStart' : 'RestoreAhead',
     fallback,
     restoredFrom: startsEmpty ? 'nothing' : restoredFrom,
-    stoppedAt: (isAtRest(draft.seen(old)) && draft.seen(old)?.report?.processingUntil) || draft.time,
+    stoppedAt: endOfProcessing(draft, old),
   };
+}
+
+/** A version that was down already stopped processing at its last failure, and not at the hand-over. */
+function endOfProcessing(draft: Draft, old: DeploymentRecord): string {
+  const seen = draft.seen(old);
+  const isDown = isAtRest(seen) || seen?.report?.phase === 'Restarting';
+  return (isDown && (seen?.report?.processingUntil ?? seen?.report?.problem?.time)) || draft.time;
 }
 
 function promote(draft: Draft, attempt: AttemptRecord): void {

@@ -6,6 +6,7 @@ import { withStory } from '../observe/timeline.ts';
 import { afterFailure, type RestartDecision, type RestartHistory } from './restart-strategy.ts';
 
 const DEPLOYMENTS_REMEMBERED = 100;
+const RECORD_ATTEMPTS = 3;
 const ENDINGS = { stopped: 'Stopped', finished: 'Finished', failed: 'Failed' } as const;
 
 /** One deployment's hold on the job, as the ledger's head has it: its claims, its restarts and its end. */
@@ -97,8 +98,16 @@ export class Tenure {
 
   /** Writes nothing unless the job is still this deployment's. */
   async record(event: 'restart' | 'end', change: () => Partial<JobRecord>): Promise<void> {
-    const job = await this.ledger.read();
-    if (job && this.isNamed && !this.ending) await this.append(event, { ...job, ...change() });
+    // A write of the epoch that has just failed may still take the next number. A rival's shows in the next reading.
+    for (let attempt = 1; ; attempt++) {
+      const job = await this.ledger.read();
+      if (!job || !this.isNamed || this.ending) return;
+      try {
+        return await this.append(event, { ...job, ...change() });
+      } catch (error) {
+        if (!(error instanceof LostRaceError) || attempt === RECORD_ATTEMPTS) throw error;
+      }
+    }
   }
 
   private async append(event: 'epoch' | 'restart' | 'end', job: JobRecord): Promise<void> {

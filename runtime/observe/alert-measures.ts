@@ -33,7 +33,7 @@ export function completedCheckpoints({ checkpoints }: JobFigures): CheckpointFig
 
 /** The ledger knows those from before this coordinator. A new version begins with a clean sheet. */
 export function recentRestarts({ timeline, time }: JobFigures, windowMs: number): number {
-  const launch = timeline.findLastIndex(({ type }) => type !== 'Restarted' && type !== 'Restored');
+  const launch = timeline.findLastIndex(({ type }) => type !== 'Restarted' && type !== 'Restored' && type !== 'Failed');
   return timeline.slice(launch + 1).filter((entry) => entry.type === 'Restarted' && time - entry.time <= windowMs)
     .length;
 }

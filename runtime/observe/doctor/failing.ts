@@ -23,7 +23,10 @@ export function failing(figures: JobFigures): Finding[] {
         ? [
             'Bring back the service that the error names, or the way to it. The job then carries on from its last checkpoint.',
           ]
-        : ['Fix what the error names and apply the new version. It carries on from the last checkpoint.'],
+        : [
+            'Fix what the error names and apply the new version. It carries on from the last checkpoint.',
+            'If one bad record is the cause and can be lost, weir skip passes it.',
+          ],
       avoid: ['Resetting the state: it loses data and leaves the cause in place.'],
     },
   ];
