@@ -7,6 +7,7 @@ import { type Benchmark, ENGINES, type Options } from './benchmark.ts';
 import { CACHE } from './folders.ts';
 import { KAFKA } from './kafka.ts';
 import { NEXMARK } from './nexmark/benchmark.ts';
+import { OPERATOR } from './operator/benchmark.ts';
 import { ORDERS_ENRICH } from './orders-enrich.ts';
 import { LARGE_STATE } from './steady/large-state.ts';
 import { LIFECYCLE } from './steady/lifecycle.ts';
@@ -24,6 +25,7 @@ const BENCHMARKS: Benchmark[] = [
   CHECKPOINT_COST,
   ...RESPONSIVENESS,
   ...TRIALS,
+  OPERATOR,
 ];
 
 function positive(text: string): number {

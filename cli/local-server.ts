@@ -36,8 +36,8 @@ function failure(status: number, message: string): Answer {
 async function relay(request: IncomingMessage, path: string, client: JobClient | undefined): Promise<Answer> {
   if (!client) return failure(503, 'the job is not running');
   const body = request.method === 'POST' ? await text(request) : undefined;
-  const response = await client.send(request.method!, path, body);
-  return [response.status, await response.text(), response.headers.get('content-type') ?? undefined];
+  const answer = await client.send(request.method!, path, body);
+  return [answer.status, answer.text, answer.type];
 }
 
 /** The job's own, and those that an operator has of it. */

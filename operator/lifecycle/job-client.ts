@@ -1,3 +1,4 @@
+import { request as httpRequest, type IncomingMessage } from 'node:http';
 import type { Monitoring } from '../../api/alerts.ts';
 import type { JobDiagnostics } from '../../api/diagnostics.ts';
 import {
@@ -11,6 +12,14 @@ import {
 } from '../../api/job-control.ts';
 
 const TIMEOUT_MS = 3000;
+/** The pod runs a user's code, which must not be able to fill the operator's memory. */
+const LONGEST_ANSWER = 64 * 2 ** 20;
+
+export interface JobAnswer {
+  status: number;
+  text: string;
+  type?: string;
+}
 
 /** Calls the HTTP API of one deployment. Each method throws if it gets no good answer in time. */
 export class JobClient {
@@ -52,22 +61,29 @@ export class JobClient {
     await this.#call('POST', JOB_PATHS.retention, request);
   }
 
-  /** Gives the answer, whatever its status. */
-  send(method: string, path: string, body?: string): Promise<Response> {
-    return fetch(this.url + path, {
-      method,
-      headers: { authorization: `Bearer ${this.#token}`, 'content-type': 'application/json' },
-      body,
-      // The pod runs a user's code, which must not be able to send the operator elsewhere.
-      redirect: 'error',
-      signal: AbortSignal.timeout(TIMEOUT_MS),
-    });
+  /** Gives the answer, whatever its status. Not by `fetch`, whose pools for a thousand pods take more memory than all else. */
+  async send(method: string, path: string, body?: string): Promise<JobAnswer> {
+    const headers = { authorization: `Bearer ${this.#token}`, 'content-type': 'application/json' };
+    const call = httpRequest(this.url + path, { method, headers }).end(body);
+    const deadline = setTimeout(() => call.destroy(new Error(`${method} ${path} timed out`)), TIMEOUT_MS);
+    try {
+      const response = await new Promise<IncomingMessage>((resolve, reject) =>
+        call.on('response', resolve).on('error', reject),
+      );
+      let text = '';
+      for await (const chunk of response.setEncoding('utf8')) {
+        text += chunk;
+        if (text.length > LONGEST_ANSWER) throw new Error(`${method} ${path} answered too much`);
+      }
+      return { status: response.statusCode!, text, type: response.headers['content-type'] };
+    } finally {
+      clearTimeout(deadline);
+    }
   }
 
   async #call(method: string, path: string, body?: object): Promise<string> {
-    const response = await this.send(method, path, body && JSON.stringify(body));
-    const text = await response.text();
-    if (!response.ok) throw new Error(`${method} ${path} answered ${response.status}`);
+    const { status, text } = await this.send(method, path, body && JSON.stringify(body));
+    if (status >= 300) throw new Error(`${method} ${path} answered ${status}`);
     return text;
   }
 }

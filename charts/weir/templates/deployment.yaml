@@ -40,7 +40,8 @@ spec:
         - name: operator
           image: {{ include "weir.image" . | quote }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
-          command: [node, /app/bin/weir.js, operator]
+          # By default V8 lets garbage take several times the memory that is in use.
+          command: [node, --max-semi-space-size=2, --heap-growing-percent=25, /app/bin/weir.js, operator]
           env:
             - name: WEIR_OPERATOR_SETTINGS
               value: {{ toJson $settings | quote }}
