@@ -77,7 +77,7 @@ describe('kafka.sink recovery', () => {
     assert.deepEqual(await broker.committedValues(topic), [1, 2]);
   });
 
-  it('writes an expired transaction again, once', async () => {
+  it('failure 23: writes an expired transaction again, once', async () => {
     const records = range(0, 600).map((n) => `${n}`.padEnd(10_000));
     const { topic, prepared } = await expired(records);
     const checkpoint = [prepared];

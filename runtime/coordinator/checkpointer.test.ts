@@ -84,7 +84,7 @@ test('the minimum pause holds back a checkpoint that the interval calls for, but
   assert.equal(await paused.stop(), 'Stopped');
 });
 
-test('the retained checkpoints and the savepoint of the last stop stay whole, and no others', async (t) => {
+test('failure 22: the retained checkpoints and the savepoint of the last stop stay whole, and no others', async (t) => {
   const rig = new JobRig(t);
   const spec = { checkpoint: { retained: 3, strategy: 'incremental' } };
   const first = await rig.start(spec);

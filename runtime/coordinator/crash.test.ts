@@ -85,7 +85,7 @@ test('crashes, rescales, changes of backend and new bases leave no object behind
   await rig.conclude(await rig.start());
 });
 
-test('a running job removes what a dead one left, and tries a failed delete again', async (t) => {
+test('failure 21: a running job removes what a dead one left, and tries a failed delete again', async (t) => {
   const rig = new JobRig(t);
   await (await rig.start(HASHMAP)).crash();
   await rig.store.put('data/1/0-9-half-uploaded', Buffer.from('x'));

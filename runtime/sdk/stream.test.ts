@@ -148,7 +148,7 @@ describe('watermarks', () => {
     assert.equal(await watermarkOf(run), 489);
   });
 
-  test('pass a silent source only once it has caught up, and wait for it again when it returns', async () => {
+  test('failure 24: pass a silent source only once it has caught up, and wait for it again when it returns', async () => {
     await using run = await start(twoSources({ idleAfter: '1min' }));
     await run.setBacklog('b', true);
     await run.advanceTime('2min');
