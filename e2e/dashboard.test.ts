@@ -48,7 +48,7 @@ test("a job's dashboard", async (t) => {
   }, 100);
 
   await t.test('shows the graph, its rates, checkpoints and state', async () => {
-    await shows('Job graph', /\d\/s/);
+    await shows('Job graph', /\dK?\/s/);
     assert.deepEqual(await page.locator('.node .name').allTextContents(), ['orders', 'totals', 'out']);
     await shows('Checkpoints', 'Completed');
     await shows('States', /total\s*value/);
