@@ -1,9 +1,8 @@
 /** Nexmark's queries and generator are another project's, so they are read where they lie. */
+import { execFileSync } from 'node:child_process';
 import { appendFileSync, existsSync, globSync, mkdirSync, readFileSync } from 'node:fs';
-import { rename } from 'node:fs/promises';
+import { open, rename, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { createInterface } from 'node:readline';
-import { execa } from 'execa';
 import { CACHE, ROOT, scratchFolder } from '../folders.ts';
 
 const FOLDER = resolve(ROOT, '../shared/conformance/sql');
@@ -42,14 +41,18 @@ export async function recordEvents(count: number, files: number): Promise<string
     for (const [file, chunk] of chunks.entries()) appendFileSync(join(table, `part-${file}.jsonl`), chunk);
     chunks.fill('');
   };
-  const generator = execa(process.execPath, [join(FOLDER, 'gen-nexmark.mjs'), String(count)], { buffer: false });
+  // The generator never waits for a pipe, and loses what does not fit.
+  await using all = await open(join(partial.path, 'all'), 'w+');
+  const generator = [join(FOLDER, 'gen-nexmark.mjs'), String(count)];
+  execFileSync(process.execPath, generator, { stdio: ['ignore', all.fd, 'inherit'] });
   let lines = 0;
-  for await (const line of createInterface(generator.stdout)) {
+  for await (const line of all.readLines({ start: 0 })) {
     chunks[lines++ % files] += `${line}\n`;
     if (lines % CHUNK_LINES === 0) flush();
   }
-  await generator;
+  if (lines !== count) throw new Error(`the generator wrote ${lines} of ${count} events`);
   flush();
+  await rm(join(partial.path, 'all'));
   await rename(partial.path, path);
   return path;
 }
