@@ -61,7 +61,7 @@ export class FlinkSql implements AsyncDisposable {
   /** The process is wrapped, since to await it is to wait for its end. */
   async #start(): Promise<{ process: ResultPromise }> {
     // A job that fails ends its JVM.
-    if (this.#jvm?.exitCode !== null) {
+    if (this.#jvm?.nodeChildProcess.exitCode !== null) {
       await installFlink();
       const { heapMiB } = flinkMemory(MEMORY_MIB, 'rocksdb');
       const [file, ...args] = java(heapMiB, `${JOBS_JAR}:${FLINK_JARS}`, 'dev.weir.bench.Sql');
