@@ -1,0 +1,14 @@
+/** What the job, its feed and its check agree on. */
+export interface Order {
+  id: number;
+  customer: string;
+  amount: number;
+  time: number;
+}
+
+export const TOPICS = { orders: 'orders', totals: 'totals', reminders: 'reminders' } as const;
+export const PARTITIONS = 4;
+export const WINDOW_MS = 2000;
+export const REMINDER_MS = 20_000;
+/** The time of each partition's last order, which fires every other order's window and timer. */
+export const CLOSING_TIME = 1e12;

@@ -1,0 +1,74 @@
+/** What a run has to itself: a scratch folder, a copy of the build, Kafka and MinIO. */
+import { cp, mkdtemp, symlink } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Client } from 'minio';
+import { type KafkaBroker, startKafka } from '../services/kafka.ts';
+import { type MinioServer, startMinio } from '../services/minio.ts';
+import { createTopics } from './topics.ts';
+
+export const BUCKET = 'weir';
+export const JOB_PREFIX = 'jobs/default/orders/';
+export const SUMS_PREFIX = 'sums/';
+
+const REPOSITORY = join(import.meta.dirname, '../..');
+
+export class Site {
+  readonly folder: string;
+  readonly minio: MinioServer;
+  readonly bucket: Client;
+  #kafka: KafkaBroker;
+
+  static async start(name: string, host: string): Promise<Site> {
+    const folder = await mkdtemp(join(tmpdir(), `weir-${name}-`));
+    for (const part of ['dist', 'package.json'])
+      await cp(join(REPOSITORY, part), join(folder, 'weir', part), { recursive: true });
+    await symlink(join(REPOSITORY, 'node_modules'), join(folder, 'weir/node_modules'));
+    const [kafka, minio] = await Promise.all([
+      launchKafka(folder, host),
+      startMinio({ host, directory: join(folder, 'minio') }),
+    ]);
+    await Promise.all([createTopics(kafka.brokers), minio.createBucket(BUCKET)]);
+    return new Site(folder, kafka, minio);
+  }
+
+  private constructor(folder: string, kafka: KafkaBroker, minio: MinioServer) {
+    const { hostname, port } = new URL(minio.endpoint);
+    this.folder = folder;
+    this.#kafka = kafka;
+    this.minio = minio;
+    this.bucket = new Client({ ...minio, endPoint: hostname, port: Number(port), useSSL: false });
+  }
+
+  get brokers(): string {
+    return this.#kafka.brokers;
+  }
+
+  get build(): string {
+    return join(this.folder, 'weir/dist');
+  }
+
+  objects(prefix: string): Promise<{ name: string; size: number }[]> {
+    return this.bucket.listObjectsV2(BUCKET, prefix, true).toArray();
+  }
+
+  async read(key: string): Promise<string> {
+    return Buffer.concat(await (await this.bucket.getObject(BUCKET, key)).toArray()).toString();
+  }
+
+  /** With SIGKILL. */
+  async restartBroker(): Promise<void> {
+    const { hostname, port } = new URL(`kafka://${this.brokers}`);
+    await this.#kafka.stop();
+    this.#kafka = await launchKafka(this.folder, hostname, Number(port));
+  }
+
+  async stop(): Promise<void> {
+    await Promise.all([this.#kafka.stop(), this.minio.stop()]);
+  }
+}
+
+function launchKafka(folder: string, host: string, port?: number): Promise<KafkaBroker> {
+  const properties = { 'transaction.abort.timed.out.transaction.cleanup.interval.ms': 1000 };
+  return startKafka({ host, port, directory: join(folder, 'kafka'), properties });
+}
