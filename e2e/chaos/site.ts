@@ -1,6 +1,5 @@
 /** What a run has to itself: a scratch folder, a copy of the build, Kafka and MinIO. */
-import { cp, mkdtemp, symlink } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { cp, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Client } from 'minio';
 import { type KafkaBroker, startKafka } from '../services/kafka.ts';
@@ -19,8 +18,7 @@ export class Site {
   readonly bucket: Client;
   #kafka: KafkaBroker;
 
-  static async start(name: string, host: string): Promise<Site> {
-    const folder = await mkdtemp(join(tmpdir(), `weir-${name}-`));
+  static async start(folder: string, host: string): Promise<Site> {
     for (const part of ['dist', 'package.json'])
       await cp(join(REPOSITORY, part), join(folder, 'weir', part), { recursive: true });
     await symlink(join(REPOSITORY, 'node_modules'), join(folder, 'weir/node_modules'));

@@ -1,6 +1,7 @@
 /** `npm run soak`: a job under steady load must use no more of anything as time goes by. */
 import { appendFileSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Command } from 'commander';
@@ -50,7 +51,7 @@ async function soak(site: Site, run: WeirRun, minutes: number): Promise<boolean>
 const { minutes } = new Command('soak').option('--minutes <n>', 'how long to run', Number, 30).parse().opts();
 await installMinio();
 await installKafka();
-const site = await Site.start('soak', '127.0.0.1');
+const site = await Site.start(await mkdtemp(join(tmpdir(), 'weir-soak-')), '127.0.0.1');
 const run = new WeirRun(site, { name: 'job', endpoint: site.minio.endpoint });
 console.error(`The log and the samples are in ${site.folder}, which is kept after a failure`);
 const passed = await soak(site, run, minutes).catch((error: unknown) => console.error(error));
