@@ -1,4 +1,4 @@
-import type { IncomingHttpHeaders } from 'node:http';
+import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { Client } from 'minio';
 import pRetry from 'p-retry';
 import { credentialSource, type S3Credentials } from './s3-credentials.ts';
@@ -51,13 +51,18 @@ export class S3Bucket {
   }
 
   send(request: S3Request): Promise<S3Reply> {
-    return this.#retry(() => this.#attempt(request));
+    return this.receive(request, async (response) => ({ headers: response.headers, body: await bodyOf(response) }));
+  }
+
+  /** If `read` rejects, the request is repeated as if it had failed. */
+  receive<T>(request: S3Request, read: (response: IncomingMessage) => Promise<T>): Promise<T> {
+    return this.#retry(async () => read(await this.#attempt(request)));
   }
 
   /** Gives the content of the reply's `root` element, after `check` has had its chance to refuse it. */
   sendForXml<T>(request: S3Request, root: string, check?: (result: T) => void): Promise<T> {
-    return this.#retry(async () => {
-      const document = parseXml<Record<string, unknown>>((await this.#attempt(request)).body);
+    return this.receive(request, async (response) => {
+      const document = parseXml<Record<string, unknown>>(await bodyOf(response));
       // A copy or the end of a multipart upload can fail after its status of 200 has been sent.
       if (document.Error) throw new S3Refusal(200, document.Error as ErrorDocument);
       if (!(root in document)) throw new Error(`the reply is not an S3 ${root}`);
@@ -78,7 +83,13 @@ export class S3Bucket {
     return pRetry(attempt, { ...pace, maxRetryTime: this.patience.retryMs, shouldRetry });
   }
 
-  async #attempt({ method, key, query = {}, headers = {}, body = Buffer.alloc(0) }: S3Request): Promise<S3Reply> {
+  async #attempt({
+    method,
+    key,
+    query = {},
+    headers = {},
+    body = Buffer.alloc(0),
+  }: S3Request): Promise<IncomingMessage> {
     const client = await this.#client();
     // Over plain HTTP the signature covers the body. This hashes it off the event loop, which minio would not.
     const hash = client.enableSHA256
@@ -93,8 +104,7 @@ export class S3Bucket {
         .join('&'),
       headers: method === 'GET' ? headers : { ...headers, 'content-length': body.length },
     };
-    const response = await client.makeRequestStreamAsync(options, body, hash, [200, 204, 206], this.#region);
-    return { headers: response.headers, body: await bodyOf(response) };
+    return client.makeRequestStreamAsync(options, body, hash, [200, 204, 206], this.#region);
   }
 
   /** A client holds no connection, and a new one has the current credentials and region. */

@@ -1,9 +1,12 @@
 /** Faults that a real server cannot be made to show, from a scripted one. e2e/storage.test.ts uses real MinIO. */
 import assert from 'node:assert/strict';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { join } from 'node:path';
 import { beforeEach, describe, type TestContext, test } from 'node:test';
+import { crc32 } from 'node:zlib';
 import { folderWith } from '../../test/folder-with.ts';
 import { S3Store } from './s3-store.ts';
 
@@ -99,6 +102,39 @@ test('refuses a URL or an endpoint that holds a password, without repeating it',
   const discreet = ({ message }: Error) => /must be/.test(message) && !message.includes('hunter2');
   await assert.rejects(S3Store.open({ url: 's3://me:hunter2@bucket', endpoint: 'http://127.0.0.1:1' }), discreet);
   await assert.rejects(S3Store.open({ url: 's3://bucket', endpoint: 'http://me:hunter2@127.0.0.1:1' }), discreet);
+});
+
+describe('a download', () => {
+  const content = randomBytes(9 * 2 ** 20);
+  const range =
+    (sent?: number): Step =>
+    (response, { headers }) => {
+      const [start, end] = headers.range.match(/\d+/g).map(Number);
+      const body = content.subarray(start, end + 1);
+      const described = { 'content-range': `bytes ${start}-${end}/${content.length}`, 'content-length': body.length };
+      response.writeHead(206, { etag: '"tag"', ...described });
+      if (sent === undefined) response.end(body);
+      else response.write(body.subarray(0, sent), () => response.destroy());
+    };
+
+  test('asks again for a part that broke off, and sums only the whole one', async (t) => {
+    const { store } = await scripted(t, [range(100_000), range(), range(1), range()]);
+    const path = join(folderWith(t), 'copy');
+    assert.deepEqual(await store.download('big', path), { size: content.length, crc32: crc32(content) });
+    assert.ok(content.equals(readFileSync(path)));
+  });
+
+  test('never mixes two versions of an object', async (t) => {
+    const { store, requests } = await scripted(t, [range(), refuse(412, 'PreconditionFailed')]);
+    await assert.rejects(store.download('big', join(folderWith(t), 'copy')), /changed while it was being read/);
+    assert.equal(requests.at(-1).headers['if-match'], '"tag"');
+  });
+
+  test('names a full disk at once', { skip: process.platform !== 'linux' && 'needs /dev/full' }, async (t) => {
+    const { store, requests } = await scripted(t, [range()]);
+    await assert.rejects(store.download('big', '/dev/full'), /ENOSPC/);
+    assert.equal(requests.length, 2);
+  });
 });
 
 describe('a multipart upload', () => {

@@ -5,7 +5,8 @@ import { digestFile } from './digest.ts';
 import { hasCode } from './disk.ts';
 import { byKey, type FileDigest, type ListedObject, type ObjectStore, StorageError } from './object-store.ts';
 import { type Patience, S3Bucket, uriEscape } from './s3-bucket.ts';
-import { downloadFile, getRange, uploadFile } from './s3-transfer.ts';
+import { downloadFile, getRange } from './s3-download.ts';
+import { uploadFile } from './s3-transfer.ts';
 import { type ErrorDocument, escapeXml, S3Refusal } from './s3-transport.ts';
 
 /** A store that has never answered is more likely misnamed than busy. */
@@ -108,10 +109,7 @@ export class S3Store implements ObjectStore {
   }
 
   download(key: string, file: string): Promise<FileDigest> {
-    return this.#at('download', key, async (whole) => {
-      await downloadFile(this.#bucket, whole, file);
-      return digestFile(file);
-    });
+    return this.#at('download', key, (whole) => downloadFile(this.#bucket, whole, file));
   }
 
   list(prefix: string): Promise<ListedObject[]> {

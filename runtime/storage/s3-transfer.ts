@@ -1,18 +1,20 @@
-import { mkdir } from 'node:fs/promises';
-import { dirname } from 'node:path';
 import pLimit from 'p-limit';
-import { hasCode, readRange, withFile, writeRange } from './disk.ts';
-import type { S3Bucket, S3Reply } from './s3-bucket.ts';
+import { hasCode, readRange, withFile } from './disk.ts';
+import type { S3Bucket } from './s3-bucket.ts';
 import { escapeXml } from './s3-transport.ts';
 
-const PART_BYTES = 8 * 2 ** 20;
+export const PART_BYTES = 8 * 2 ** 20;
 const MAX_PARTS = 10_000;
 
 /** Bounds the memory of all of this process's transfers together. */
-const withPartSlot = pLimit(6);
+export const withPartSlot = pLimit(6);
 
 /** Runs `transfer` for the parts from `first` on. After a failure it starts no more, and waits for the rest to end. */
-async function eachPart(first: number, count: number, transfer: (index: number) => Promise<void>): Promise<void> {
+export async function eachPart(
+  first: number,
+  count: number,
+  transfer: (index: number) => Promise<void>,
+): Promise<void> {
   let next = first;
   const failures: unknown[] = [];
   // Each lane queues for one part at a time, so a small file never waits behind the whole of a large one.
@@ -23,19 +25,6 @@ async function eachPart(first: number, count: number, transfer: (index: number) 
   };
   await Promise.all(Array.from({ length: withPartSlot.concurrency }, lane));
   if (failures.length > 0) throw failures[0];
-}
-
-export async function getRange(
-  bucket: S3Bucket,
-  key: string,
-  { start, length, etag }: { start: number; length: number; etag: string },
-): Promise<Buffer> {
-  const headers = { range: `bytes=${start}-${start + length - 1}`, 'if-match': etag };
-  const { body } = await bucket.send({ method: 'GET', key, headers }).catch((error) => {
-    throw hasCode(error, 'PreconditionFailed') ? new Error('it changed while it was being read') : error;
-  });
-  if (body.length !== length) throw new Error(`${length} bytes were asked for and ${body.length} came`);
-  return body;
 }
 
 /** `storedSize` settles whether an upload was completed by a request whose reply was lost. */
@@ -77,30 +66,4 @@ export function uploadFile(
       throw error;
     }
   });
-}
-
-/** Undefined for an empty object, which has no range to give. */
-function getFirstPart(bucket: S3Bucket, key: string): Promise<S3Reply | undefined> {
-  return bucket.send({ method: 'GET', key, headers: { range: `bytes=0-${PART_BYTES - 1}` } }).catch((error) => {
-    if (hasCode(error, 'InvalidRange')) return undefined;
-    throw error;
-  });
-}
-
-export async function downloadFile(bucket: S3Bucket, key: string, path: string): Promise<void> {
-  await mkdir(dirname(path), { recursive: true });
-  const headers = await withPartSlot(async () => {
-    const first = await getFirstPart(bucket, key);
-    await withFile(path, 'w', async (file) => first && writeRange(file, 0, first.body));
-    return first?.headers;
-  });
-  const size = Number(headers?.['content-range']?.split('/')[1] ?? 0);
-  if (size <= PART_BYTES) return;
-  await withFile(path, 'r+', (file) =>
-    eachPart(1, Math.ceil(size / PART_BYTES), async (index) => {
-      const start = index * PART_BYTES;
-      const range = { start, length: Math.min(PART_BYTES, size - start), etag: headers!.etag! };
-      await writeRange(file, start, await getRange(bucket, key, range));
-    }),
-  );
 }

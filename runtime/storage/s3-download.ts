@@ -1,0 +1,87 @@
+import { writeSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
+import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
+import { dirname } from 'node:path';
+import { finished } from 'node:stream/promises';
+import { crc32 } from 'node:zlib';
+import { AbortError } from 'p-retry';
+import { joinDigests } from './digest.ts';
+import { hasCode, withFile } from './disk.ts';
+import type { FileDigest } from './object-store.ts';
+import type { S3Bucket } from './s3-bucket.ts';
+import { eachPart, PART_BYTES, withPartSlot } from './s3-transfer.ts';
+
+function rangeOf(start: number, length: number): string {
+  return `bytes=${start}-${start + length - 1}`;
+}
+
+function nameChange(error: unknown): never {
+  throw hasCode(error, 'PreconditionFailed') ? new Error('it changed while it was being read') : error;
+}
+
+function checkLength(asked: number, came: number): void {
+  if (came !== asked) throw new Error(`${asked} bytes were asked for and ${came} came`);
+}
+
+export async function getRange(
+  bucket: S3Bucket,
+  key: string,
+  { start, length, etag }: { start: number; length: number; etag: string },
+): Promise<Buffer> {
+  const headers = { range: rangeOf(start, length), 'if-match': etag };
+  const { body } = await bucket.send({ method: 'GET', key, headers }).catch(nameChange);
+  checkLength(length, body.length);
+  return body;
+}
+
+interface Part extends FileDigest {
+  headers: IncomingHttpHeaders;
+}
+
+/** Sums and writes each chunk while it is still in the processor's cache, so no part is ever held or read back. */
+async function savePart(response: IncomingMessage, descriptor: number, start: number): Promise<Part> {
+  const part = { size: 0, crc32: 0, headers: response.headers };
+  let diskFault: Error | undefined;
+  response.on('data', (chunk: Buffer<ArrayBuffer>) => {
+    try {
+      // A single write may stop short, as on a disk that is nearly full.
+      for (let written = 0; written < chunk.length; )
+        written += writeSync(descriptor, chunk, written, chunk.length - written, start + part.size + written);
+    } catch (error) {
+      diskFault ??= error as Error;
+      response.destroy(diskFault);
+    }
+    part.crc32 = crc32(chunk, part.crc32);
+    part.size += chunk.length;
+    // Frees it now. Left to the garbage collector, chunks cause a full collection every few dozen megabytes.
+    if (chunk.length === chunk.buffer.byteLength) chunk.buffer.transfer(0);
+  });
+  await finished(response).finally(() => {
+    // Asking the server again would not help.
+    if (diskFault) throw new AbortError(diskFault);
+  });
+  return part;
+}
+
+export async function downloadFile(bucket: S3Bucket, key: string, path: string): Promise<FileDigest> {
+  await mkdir(dirname(path), { recursive: true });
+  return withFile(path, 'w', async ({ fd }) => {
+    const getPart = (start: number, length: number, conditions = {}): Promise<Part> => {
+      const headers = { range: rangeOf(start, length), ...conditions };
+      return bucket.receive({ method: 'GET', key, headers }, (response) => savePart(response, fd, start));
+    };
+    const first = await withPartSlot(getPart, 0, PART_BYTES).catch((error) => {
+      // An empty object has no range to give.
+      if (!hasCode(error, 'InvalidRange')) throw error;
+    });
+    const size = Number(first?.headers['content-range']?.split('/')[1] ?? 0);
+    const parts: FileDigest[] = first ? [first] : [];
+    await eachPart(1, Math.ceil(size / PART_BYTES), async (index) => {
+      const start = index * PART_BYTES;
+      const length = Math.min(PART_BYTES, size - start);
+      parts[index] = await getPart(start, length, { 'if-match': first!.headers.etag }).catch(nameChange);
+      checkLength(length, parts[index].size);
+    });
+    return parts.reduce(joinDigests, { size: 0, crc32: 0 });
+  });
+}
