@@ -15,15 +15,18 @@ const ESCAPED: Record<string, string> = { 0: '\0', n: '\n', r: '\r', t: '\t' };
 export class CsvDialect {
   readonly #syntax: CsvSyntax;
   readonly #special: RegExp;
+  readonly #isPadded: boolean;
 
-  constructor(syntax: CsvSyntax) {
+  /** In padded text, as in `a, b`, the spaces before a field are not part of it. */
+  constructor(syntax: CsvSyntax, isPadded = false) {
     this.#syntax = syntax;
+    this.#isPadded = isPadded;
     const characters = [...Object.values(syntax).join('')].map((one) => `\\u{${one.codePointAt(0)!.toString(16)}}`);
     this.#special = new RegExp(`[\\r\\n${characters.join('')}]|^[\\s#]|\\s$`, 'u');
   }
 
   split(text: string): string[] {
-    if (this.#isPlain(text)) return text.split(this.#syntax.delimiter);
+    if (!this.#isPadded && this.#isPlain(text)) return text.split(this.#syntax.delimiter);
     const fields: string[] = [];
     if (this.#scan(text, false, fields)) throw new SyntaxError(`the quote of field ${fields.length} is never closed`);
     return fields;
@@ -78,7 +81,7 @@ export class CsvDialect {
         field += text.slice(from, at);
         if (text[at + 1] === quote) field += text[++at];
         else state = 'closed';
-      } else {
+      } else if (!(this.#isPadded && state === 'start' && character === ' ')) {
         if (state === 'start') state = 'bare';
         if (character !== mark) continue;
         const next = text.charAt(at + 1);

@@ -17,6 +17,27 @@ test('reads what spreadsheets export', async (t) => {
   }
 });
 
+test('reads padded fields, blank rows above the header and columns that are empty', async (t) => {
+  for (const text of ['a, b\n1,  "x, y"\n', ',\n\n;;\na,b\n1,"x, y"', 'a,b,\n1,"x, y",\n', 'a;;b;;\n1;;x, y;;\n']) {
+    assert.deepEqual(await read(t, text), [{ a: '1', b: 'x, y' }], text);
+  }
+  assert.deepEqual(await read(t, 'a,b\n1, 2'), [{ a: '1', b: ' 2' }]);
+  assert.deepEqual(await read(t, ',a\n0,1'), [{ '': '0', a: '1' }]);
+});
+
+test('bytes that are not UTF-8 make a dead letter of their whole row, and never of the header', async (t) => {
+  const readLatin1 = (text) => {
+    const path = folderWith(t, { data: Buffer.from(text, 'latin1') });
+    return readAll(t, files.source({ path, format: 'csv' }), { passesUnreadable: true });
+  };
+  const row = '1,"to\nKöln\nby train"';
+  const [{ letter }, ...rest] = (await readLatin1(`a,b\n${row}\n2,x\n`)).records;
+  assert.match(letter.position, /line 2$/);
+  assert.equal(Buffer.from(letter.data, 'base64').toString('latin1'), row);
+  assert.deepEqual(rest, [{ a: '2', b: 'x' }]);
+  await assert.rejects(readLatin1('Straße,b\n1,2\n3,4\n'), /line 1.*the header is not valid UTF-8/);
+});
+
 test('names the cause of what it cannot read', async (t) => {
   for (const [data, message] of [
     ['a,b\n1,2\n3\n', /line 3: not valid csv: the row has 1 fields, but there are 2 columns/],
@@ -25,7 +46,12 @@ test('names the cause of what it cannot read', async (t) => {
     ['sep=;\na;b\n', /remove the line "sep=;"/],
     ['a,b\r1,2\r', /CR alone/],
     ['a\n"x"y\n', /line 2.*text follows the closing quote/],
-    [Buffer.from('\uFEFFa,b\n1,2\n', 'utf16le'), /UTF-16: save it as UTF-8/],
+    [Buffer.from('\uFEFFa,b\n1,2\n', 'utf16le'), /line 1.*Save the file as UTF-8/],
+    [Buffer.from('a,b\n1,2', 'utf16le'), /line 1.*save the file as UTF-8/],
+    ['Sales\na,b\n1,2\n', /line 2.*no title above it/],
+    ['Sales,\na,b\n1,2\n', /line 2.*column 2 has a value but no name.*no title above it/],
+    ['Sales;;\n;;\na;b;c\n1;2;3\n', /line 3.*no title above it/],
+    ['a,b\n1,2\n\uFEFFa,b\n3,4\n', /line 3.*repeats the header/],
     [Buffer.from('a\nKöln\n', 'latin1'), /line 2.*not valid UTF-8/],
   ]) {
     await assert.rejects(read(t, data), message);

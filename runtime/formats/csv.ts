@@ -1,6 +1,7 @@
 import { checkOptionNames } from '../sdk/options.ts';
 import { type Decoded, NOTHING } from './changes.ts';
 import { CsvDialect } from './csv-dialect.ts';
+import { type CsvHeader, parseHeader } from './csv-header.ts';
 import type { Format } from './format.ts';
 import { json } from './json.ts';
 import { textOf } from './text.ts';
@@ -14,36 +15,49 @@ export interface CsvOptions {
   header?: boolean;
 }
 
-const DELIMITERS = [',', ';', '\t', '|'];
-
-function dialectOf(delimiter: string): CsvDialect {
-  return new CsvDialect({ delimiter, quote: '"', escape: '' });
-}
-
-function delimiterIn(header: string): string {
-  const unquoted = header.replace(/"[^"]*"/g, '');
-  const [found = ',', other] = DELIMITERS.filter((delimiter) => unquoted.includes(delimiter));
-  if (other === undefined) return found;
-  const both = `${JSON.stringify(found)} and ${JSON.stringify(other)}`;
-  throw new SyntaxError(`the header holds both ${both}: say which separates fields, with csv({ delimiter })`);
-}
+const HEADER_FIRST = 'The header must come first, with no title above it';
 
 function checkColumns(columns: readonly string[]): void {
-  const twice = columns.find((name, index) => columns.indexOf(name) !== index);
+  const twice = columns.find((name, index) => name !== '' && columns.indexOf(name) !== index);
   if (twice !== undefined) throw new SyntaxError(`two columns are named "${twice}"`);
   if (columns.includes('__proto__')) throw new SyntaxError('no column can be named "__proto__"');
 }
 
-function readHeader<T>(text: string, options: CsvOptions): Format<T> {
-  if (/^sep=.$/i.test(text)) throw new SyntaxError(`the header must come first: remove the line "${text}"`);
-  if (text.includes('\r') && !text.includes('\n')) throw new SyntaxError('its lines end with CR alone: use LF or CRLF');
-  const delimiter = options.delimiter ?? delimiterIn(text);
-  const columns =
-    options.columns ??
-    dialectOf(delimiter)
-      .split(text)
-      .map((name) => name.trim());
-  return csv({ delimiter, columns, header: false });
+function rowReader<T>(
+  dialect: CsvDialect,
+  columns: readonly string[],
+  header?: CsvHeader,
+): Pick<Format<T>, 'decode' | 'decodeText' | 'continues'> {
+  checkColumns(columns);
+  const repeated = columns.length > 1 ? header?.text : undefined;
+  const advice = header ? `. ${HEADER_FIRST}` : '';
+
+  function decodeText(text: string): Decoded<T> {
+    if (text === repeated) throw new SyntaxError('the row repeats the header, as it does where files were joined');
+    const fields = dialect.split(text);
+    // Spreadsheets write a blank row as its separators.
+    if (fields.every((field) => field.trim() === '') && !text.includes('"')) return NOTHING;
+    if (fields.length !== columns.length) {
+      const mismatch = `the row has ${fields.length} fields, but there are ${columns.length} columns`;
+      throw new SyntaxError(
+        fields.length > columns.length ? `${mismatch}. Quote a field that holds the separator${advice}` : mismatch,
+      );
+    }
+    const record: Record<string, string> = {};
+    for (let index = 0; index < fields.length; index++) {
+      // pandas and R leave the first column, which holds their index, without a name.
+      if (columns[index] !== '' || index === 0) record[columns[index]!] = fields[index]!;
+      else if (fields[index]!.trim() !== '')
+        throw new SyntaxError(`column ${index + 1} has a value but no name${advice}`);
+    }
+    return record as T;
+  }
+
+  return {
+    decode: (bytes) => decodeText(textOf(bytes).replace(/\r?\n$/, '')),
+    decodeText,
+    continues: (line, continued) => dialect.continues(line, continued),
+  };
 }
 
 function cellOf(value: unknown): string {
@@ -59,22 +73,9 @@ export function csv<T = Record<string, string>>(options: CsvOptions = {}): Forma
   const { delimiter = ',', header = true } = options;
   if (!/^[^"\r\n]$/.test(delimiter)) throw new TypeError('csv: delimiter must be one character, and not a quote');
   if (!header && !options.columns?.length) throw new TypeError('csv: without a header it needs columns');
-  const dialect = dialectOf(delimiter);
+  const dialect = new CsvDialect({ delimiter, quote: '"', escape: '' });
   let columns = options.columns ?? [];
-  checkColumns(columns);
   const row = (cells: readonly string[]): string => cells.map((cell) => dialect.field(cell)).join(delimiter) || '""';
-
-  function decodeText(text: string): Decoded<T> {
-    const fields = dialect.split(text);
-    // Spreadsheets write a blank row as its separators.
-    if (fields.every((field) => field.trim() === '') && !text.includes('"')) return NOTHING;
-    if (fields.length !== columns.length) {
-      throw new SyntaxError(`the row has ${fields.length} fields, but there are ${columns.length} columns`);
-    }
-    const record: Record<string, string> = {};
-    for (let index = 0; index < fields.length; index++) record[columns[index]!] = fields[index]!;
-    return record as T;
-  }
 
   function encode(record: T): string {
     if (typeof record !== 'object' || record === null || Symbol.iterator in record) {
@@ -90,12 +91,17 @@ export function csv<T = Record<string, string>>(options: CsvOptions = {}): Forma
     return cells.some(Boolean) ? row(cells) : `""${delimiter.repeat(Math.max(0, cells.length - 1))}`;
   }
 
-  return {
+  function readHeader(text: string): Format<T> {
+    const found = parseHeader(text, options.delimiter);
+    if (!found) return format;
+    return { name: 'csv', encode, ...rowReader(found.dialect, options.columns ?? found.names, found) };
+  }
+
+  const format: Format<T> = {
     name: 'csv',
-    decode: (bytes) => decodeText(textOf(bytes).replace(/\r?\n$/, '')),
-    decodeText,
+    ...rowReader(dialect, columns),
     encode,
-    continues: (line, continued) => dialect.continues(line, continued),
-    header: header ? { read: (text) => readHeader(text, options), write: () => row(columns) } : undefined,
+    header: header ? { read: readHeader, write: () => row(columns) } : undefined,
   };
+  return format;
 }

@@ -68,6 +68,8 @@ test('refuses what it cannot write, and says what', () => {
 test('refuses what it cannot read faithfully', () => {
   assert.throws(() => json.decode(Buffer.from([0x22, 0xff, 0x22])), /not valid UTF-8/);
   assert.throws(() => decode('[1e999]'), /out of range/);
-  assert.throws(() => decode('['.repeat(50_000) + ']'.repeat(50_000)), /nested over 1000 levels/);
+  const nested = (depth) => '['.repeat(depth) + ']'.repeat(depth);
+  assert.equal(json.encode(decode(nested(1000))), nested(1000));
+  for (const depth of [1001, 50_000]) assert.throws(() => decode(nested(depth)), /nested over 1000 levels/);
   assert.equal(decode('\uFEFF"\uFFFD"'), '\uFFFD');
 });

@@ -56,11 +56,15 @@ function singleFileLister(key: string, store: ObjectStore): InputFolder['list'] 
   return async () => [await store.stat(key)].filter((file) => file !== undefined);
 }
 
+function wildcardNote(path: string): string {
+  return path.includes('*') ? '. A path takes no wildcards: name the folder' : '';
+}
+
 async function openLocal(url: string, context: ConnectorContext): Promise<InputFolder> {
   const pace = { blockBytes: 2 ** 20, pollMs: 25 };
   const path = localPath(url);
   const stats = await unlessMissing(stat(path));
-  if (!stats) throw new Error(`${path} does not exist`);
+  if (!stats) throw new Error(`${path} does not exist${wildcardNote(path)}`);
   if (stats.isDirectory()) {
     const store = await context.openStore(path);
     return { ...pace, path, store, list: localLister(path, store) };
@@ -86,7 +90,7 @@ async function openS3(url: string, follow: boolean, context: ConnectorContext): 
       return { ...pace, path: parent.url, store: parent, list: singleFileLister(key, parent) };
   }
   // S3 has no empty folders, so one that is being followed may only be waiting for its first file.
-  if (!follow) throw new Error(`${url} does not exist: there is no object at or below it`);
+  if (!follow) throw new Error(`${url} does not exist: there is no object at or below it${wildcardNote(url)}`);
   return whole;
 }
 

@@ -9,6 +9,8 @@ export const CR = 0x0d;
 const SPACE = 0x20;
 const BOM = 0xfeff;
 const BOM_BYTES = Buffer.from('\uFEFF');
+const PLAIN_TEXT = 'Save the file as UTF-8, uncompressed';
+const JSON_LINES = `${PLAIN_TEXT}, with one whole JSON value on each line and LF or CRLF between them, or name another format`;
 
 /** The records in a run of whole lines. Blank lines, line ends and byte-order marks are left out. */
 export class Lines<T> extends Gathered<T> {
@@ -62,15 +64,24 @@ export class Lines<T> extends Gathered<T> {
     }
   }
 
+  /** Line by line, so that bytes that are not UTF-8 spoil only the record that they are in. */
   #decodeBytes(bytes: Buffer): void {
-    for (let start = 0, end = 0; start < bytes.length; start = end + 1) {
+    for (let start = 0, end = 0, recordStart = 0; start < bytes.length; start = end + 1) {
       end = bytes.indexOf(LF, start);
       if (end < 0) end = bytes.length;
-      if (bytes[start] === BOM_BYTES[0] && BOM_BYTES.equals(bytes.subarray(start, start + 3))) start += 3;
-      const line = bytes.subarray(start, bytes[end - 1] === CR ? end - 1 : end);
-      if (this.#format.decodeText && isUtf8(line)) this.#decodeLine(bytes.toString(undefined, start, end));
-      else {
-        if (line[0]! > SPACE || line.toString().trim() !== '') this.#addDecoded(line);
+      if (!this.endsInRecord) {
+        if (bytes[start] === BOM_BYTES[0] && BOM_BYTES.equals(bytes.subarray(start, start + 3))) start += 3;
+        recordStart = start;
+      }
+      const record = bytes.subarray(recordStart, bytes[end - 1] === CR ? end - 1 : end);
+      const line = this.#format.decodeText && bytes.toString(undefined, start, end);
+      if (line !== undefined && (this.#format.continues?.(line, this.endsInRecord) || isUtf8(record))) {
+        this.#decodeLine(line);
+      } else {
+        // As a dead letter it would leave the next row to be taken for the header.
+        if (this.#format.header && line !== undefined)
+          throw new SyntaxError(`the header is not valid UTF-8. ${PLAIN_TEXT}`);
+        if (record[0]! > SPACE || record.toString().trim() !== '') this.#addDecoded(record);
         this.count += this.#begun.splice(0).length + 1;
       }
     }
@@ -104,7 +115,11 @@ export class Lines<T> extends Gathered<T> {
     try {
       this.add(typeof data === 'string' ? this.#format.decodeText!(data) : this.#format.decode(data), this.count);
     } catch (cause) {
-      const unreadable = new Unreadable(this.#complaint(cause), this.#positionOf(this.count), data, cause);
+      // A fault in the very first line is most likely one of the whole file.
+      const isOtherKindOfFile =
+        this.#firstLine + this.count === 1 && cause instanceof SyntaxError && this.#format.name.endsWith('json');
+      const complaint = isOtherKindOfFile ? `${this.#complaint(cause)}. ${JSON_LINES}` : this.#complaint(cause);
+      const unreadable = new Unreadable(complaint, this.#positionOf(this.count), data, cause);
       if (!this.#passesUnreadable) throw unreadable;
       this.add(unreadable as T, this.count);
     }

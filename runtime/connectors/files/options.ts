@@ -1,8 +1,11 @@
 import { inspect } from 'node:util';
 import { type Format, type FormatOption, resolveFormat } from '../../formats/format.ts';
+import { checkOptionNames } from '../../sdk/options.ts';
 
-/** An empty path would silently mean the working folder. */
-export function checkPath(connector: string, path: unknown): void {
+export function checkOptions(connector: string, options: { path: unknown }, others: readonly string[]): void {
+  checkOptionNames(connector, options, ['path', ...others]);
+  const { path } = options;
+  // An empty path would silently mean the working folder.
   if (typeof path !== 'string' || path === '') {
     throw new TypeError(`${connector} needs a path, local or s3://, and was given ${inspect(path)}`);
   }

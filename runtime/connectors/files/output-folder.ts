@@ -1,7 +1,7 @@
 import { access, constants, unlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { ConnectorContext, SinkContext } from '../../sdk/connector.ts';
-import { makeFolder, sync } from '../../storage/disk.ts';
+import { hasCode, makeFolder, sync } from '../../storage/disk.ts';
 import type { ObjectStore } from '../../storage/object-store.ts';
 import { isS3, localPath } from '../../storage/open-store.ts';
 import { hiddenName } from './part-names.ts';
@@ -29,7 +29,10 @@ export async function checkWritable(path: string, context: ConnectorContext): Pr
     await store.put(PROBE, Buffer.alloc(0));
     await store.delete([PROBE]);
   } else {
-    await makeFolder(localPath(path));
+    await makeFolder(localPath(path)).catch((cause) => {
+      if (!hasCode(cause, 'EEXIST')) throw cause;
+      throw new Error(`${localPath(path)} is a file, and files.sink writes into a folder`, { cause });
+    });
     await access(localPath(path), constants.W_OK);
   }
 }

@@ -32,5 +32,8 @@ test('refuses updates, and a path that is a file', async (t) => {
   const { writer } = await rig.prepared([1]);
   assert.throws(() => writer.write(1, Number.NaN, '-D'), /can only append/);
   await rig.put({ file: '' });
-  await assert.rejects(files.sink({ path: `${rig.store.url}/file` }).check(rig.context()), /EEXIST/);
+  await assert.rejects(
+    files.sink({ path: `${rig.store.url}/file` }).check(rig.context()),
+    /is a file, and files.sink writes into a folder/,
+  );
 });

@@ -1,6 +1,6 @@
 import type { FormatOption } from '../../formats/format.ts';
 import type { Sink, SinkRecovery } from '../../sdk/connector.ts';
-import { checkPath, lineFormat } from './options.ts';
+import { checkOptions, lineFormat } from './options.ts';
 import { checkWritable, type FilesTransaction, openOutputFolder, publish } from './output-folder.ts';
 import { PartNames } from './part-names.ts';
 import { PartWriter } from './part-writer.ts';
@@ -26,8 +26,8 @@ async function recover(path: string, names: PartNames, recovery: SinkRecovery<Fi
 }
 
 export function filesSink<T = unknown>(options: FilesSinkOptions<T>): Sink<T, FilesTransaction> {
+  checkOptions('files.sink', options, ['format']);
   const { path } = options;
-  checkPath('files.sink', path);
   const format = lineFormat('files.sink', options.format);
   return {
     kind: 'files',

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { type TestContext, test } from 'node:test';
+import { gzipSync } from 'node:zlib';
 import * as fc from 'fast-check';
 import { FilesRig, linesOf, testFilesSource } from '../../../test/files-connector-contract.ts';
 import { folderWith } from '../../../test/folder-with.ts';
@@ -63,8 +64,21 @@ test('any file reads the same whatever the block size, and wherever it is resume
 test('names the line that is not UTF-8, or too long', async (t) => {
   const latin1 = await rigWith(t, { a: Buffer.from('"a"\n"café"\n', 'latin1') });
   await assert.rejects(latin1.readAll(), /a line 2: .*not valid UTF-8/);
-  const long = await rigWith(t, { a: `1\n"${'x'.repeat(3e6)}"\n"${'x'.repeat(MAX_LINE_BYTES)}"\n` });
+  const lineOf = (bytes) => `"${'x'.repeat(bytes - 2)}"\n`;
+  const longest = await rigWith(t, { a: `1\n${lineOf(MAX_LINE_BYTES)}` });
+  assert.equal((await longest.readAll())[1].length, 32 * 2 ** 20 - 2);
+  const long = await rigWith(t, { a: `1\n${lineOf(3e6)}${lineOf(MAX_LINE_BYTES + 1)}` });
   await assert.rejects(long.readAll(), /a line 3: the line is longer than the limit of 32 MiB/);
+});
+
+test('says what a file must be when it is not JSON Lines', async (t) => {
+  const others = ['[\n{"a":1}\n]', '{\n  "a": 1\n}', 'a,b\n1,2', '{"a":1}\r{"a":2}\r', gzipSync('{"a":1}')];
+  for (const a of [...others, Buffer.from('\uFEFF{"a":1}', 'utf16le')]) {
+    await assert.rejects(
+      (await rigWith(t, { a })).readAll(),
+      /a line 1: .*UTF-8, uncompressed, with one whole JSON value on each line/s,
+    );
+  }
 });
 
 test('reads what is added to a finished file, unless it lengthens the last line', async (t) => {
@@ -135,7 +149,11 @@ test('counted names are shared exactly, and others nearly', () => {
   );
 });
 
-test('refuses a missing path or an unknown format when the job is defined', () => {
+test('refuses a missing path, an unknown format or a wrong option when the job is defined', () => {
   assert.throws(() => files.source({ path: '' }), /files.source needs a path/);
   assert.throws(() => files.source({ path: 'in', format: 'xml' }), /format must be 'json'/);
+  assert.throws(() => files.source('in'), /files.source: the options must be an object/);
+  assert.throws(() => files.source({ path: 'in', folow: true }), /there is no option "folow"/);
+  assert.throws(() => files.source({ path: 'in', follow: 'false' }), /must be true or false, and not 'false'/);
+  assert.throws(() => files.sink({ path: 'out', fromat: 'csv' }), /there is no option "fromat"/);
 });

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { inspect } from 'node:util';
 import type { Format, FormatOption } from '../../formats/format.ts';
 import type { Source, SourceBatch, SourceContext, SourceReader } from '../../sdk/connector.ts';
 import { FileCursor, type FilePosition, FileReplacedError, UNREAD } from './file-cursor.ts';
 import { type InputFolder, openInputFolder } from './input-folder.ts';
-import { checkPath, lineFormat } from './options.ts';
+import { checkOptions, lineFormat } from './options.ts';
 import { ownerOf } from './ownership.ts';
 
 export interface FilesSourceOptions<T> {
@@ -130,8 +131,11 @@ class FilesReader<T> implements SourceReader<T, FilePosition> {
 }
 
 export function filesSource<T = unknown>(options: FilesSourceOptions<T>): Source<T, FilePosition> {
+  checkOptions('files.source', options, ['follow', 'format', 'deadLetter']);
   const { path, follow = false, deadLetter } = options;
-  checkPath('files.source', path);
+  // A param is text, and 'false' would count as true.
+  if (typeof follow !== 'boolean')
+    throw new TypeError(`files.source: follow must be true or false, and not ${inspect(follow)}`);
   const format = lineFormat('files.source', options.format);
   return {
     kind: 'files',
