@@ -4,8 +4,13 @@ import { manifest } from '../test/manifests.ts';
 import { parseManifest } from './stream-job.ts';
 
 const FAULTS = [
-  [{ paralelism: 2 }, 'spec.paralelism: unknown field'],
-  [{ checkpoint: { intervall: '1s' } }, 'spec.checkpoint.intervall: unknown field'],
+  [{ paralelism: 2 }, 'spec.paralelism: unknown field. Did you mean spec.parallelism?'],
+  [
+    { checkpoint: { intervall: '1s' } },
+    'spec.checkpoint.intervall: unknown field. Did you mean spec.checkpoint.interval?',
+  ],
+  [{ 'max-parallelism': 8 }, 'spec["max-parallelism"]: unknown field. Did you mean spec.maxParallelism?'],
+  [{ params: {} }, 'spec.params: unknown field. Did you mean spec.job.params?'],
   [{ job: undefined }, 'spec.job: is required'],
   [{ job: {} }, 'spec.job: needs exactly one of code, sql, configMap, url, path'],
   [{ job: { code: 'a', path: 'b' } }, 'spec.job: needs exactly one of'],

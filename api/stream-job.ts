@@ -1,5 +1,6 @@
 /** The StreamJob resource, and checks of it whose errors name the field. */
 import { z } from 'zod';
+import { misplacedField, misspeltField } from './field-suggestion.ts';
 import { objectName } from './fields.ts';
 import { isTree } from './flink/configuration.ts';
 import type { Notice } from './flink/notices.ts';
@@ -44,9 +45,15 @@ export interface Manifest {
   spec: Spec;
 }
 
+function unknownField(path: PropertyKey[]): string {
+  const field = path.join('.').replace(/^spec\./, '');
+  const meant = misspeltField(field) ?? misplacedField(field);
+  return `${z.core.toDotPath(path)}: unknown field${meant ? `. Did you mean spec.${meant}?` : ''}`;
+}
+
 function describeIssue(issue: z.core.$ZodIssue, origins: Translation['origins']): string[] {
   if (issue.code === 'unrecognized_keys') {
-    return issue.keys.map((key) => `${z.core.toDotPath([...issue.path, key])}: unknown field`);
+    return issue.keys.map((key) => unknownField([...issue.path, key]));
   }
   const path = z.core.toDotPath(issue.path) || 'manifest';
   const key = origins.get(path.replace(/^spec\.|\[\d+\]$/g, ''));

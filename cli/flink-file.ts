@@ -8,7 +8,8 @@ import { type FlinkJob, flinkJobSchema, flinkSnapshotSchema } from '../api/flink
 import { SAVEPOINT_KIND } from '../api/savepoint.ts';
 import { API_VERSION, ManifestError } from '../api/stream-job.ts';
 import { overlay } from '../operator/kubernetes/overlay.ts';
-import { type Document, nameFromFile, parseDocuments, readText } from './job-file.ts';
+import { nameFromFile } from './job-file.ts';
+import { type Document, parseDocuments, readYamlText } from './yaml-file.ts';
 
 export interface ImportedFile {
   resources: Imported[];
@@ -23,16 +24,12 @@ function legacyLines(text: string): Document[] {
 }
 
 async function readDocuments(file: string): Promise<Document[]> {
-  const text = await readText(file);
+  const text = await readYamlText(file);
   // As in Flink, the last of two equal keys counts: its images append to the file.
-  const documents = await parseDocuments(file, text, false).catch((error) => {
+  return parseDocuments(file, text, false).catch((error) => {
     if (basename(file) === 'flink-conf.yaml' && !/^[ \t]+[^#\s]/m.test(text)) return legacyLines(text);
     throw error;
   });
-  // What kubectl get -o yaml gives for several.
-  return documents.flatMap((document) =>
-    document.kind === 'List' ? (document as { items: Document[] }).items : document,
-  );
 }
 
 function checked<Schema extends z.ZodType>(schema: Schema, document: Document): z.output<Schema> {

@@ -1,13 +1,14 @@
 /** Flink's keys under `weir run`: first those of the manifest, then those of `-D`, which override it. */
 
-import { isMapped } from '../api/flink/keys.ts';
+import { misspeltField } from '../api/field-suggestion.ts';
+import { isMapped, suggestionFor } from '../api/flink/keys.ts';
 import { type Notice, noticeLines } from '../api/flink/notices.ts';
 import { schemaOf } from '../api/flink/spec-fields.ts';
 import { translate } from '../api/flink/translate.ts';
 import { type Translated, translateManifest } from '../api/stream-job.ts';
 import { say, UsageError } from './exit.ts';
-import type { Document } from './job-file.ts';
 import type { Assignment } from './overrides.ts';
+import type { Document } from './yaml-file.ts';
 
 const IN_MANIFEST = 'spec.flinkConfiguration.';
 /** A laptop must never take over a production job by way of a checkpoint directory. */
@@ -22,7 +23,10 @@ export interface FlinkKeysApplied extends Translated<Document> {
 
 function isPath([key]: Assignment): boolean {
   if (/^(spec|metadata)\../.test(key)) return !key.startsWith(IN_MANIFEST);
-  if (!isMapped(key) && schemaOf(key)) throw new UsageError(`-D ${key}: the path of that field is spec.${key}`);
+  if (isMapped(key)) return false;
+  if (schemaOf(key)) throw new UsageError(`-D ${key}: the path of that field is spec.${key}`);
+  const meant = suggestionFor(key) ? undefined : misspeltField(key);
+  if (meant) throw new UsageError(`-D ${key}: unknown field. Did you mean spec.${meant}?`);
   return false;
 }
 

@@ -89,7 +89,7 @@ test('a file system that Weir lacks is left for a person', async (t) => {
 for (const [text, message] of [
   ['', /holds neither a FlinkDeployment nor/],
   ['- a', /holds neither/],
-  ['a: &x { b.c: *x }', /nested more than/],
+  ['a: &x { b.c: *x }', /contains itself/],
   ['execution.checkpointing.interval: soon', /execution.checkpointing.interval .*not a duration/],
   ['kind: FlinkDeployment\nmetadata: { name: a }\nspec: { job: { parallelism: many } }', /a: spec.job.parallelism/],
 ]) {

@@ -8,6 +8,9 @@ import { weir } from '../test/weir-process.ts';
 
 const FILES = {
   'job.ts': 'export default 1;\n',
+  'empty.ts': `import { datagen, defineJob } from 'weir';
+export default defineJob((job) => void job.source('none', datagen({ count: 0, generate: String })));`,
+  'latin1.ts': Buffer.from("export default 'Köln';", 'latin1'),
   'broken.ts': '\nconst = 1;\n',
   'typo.yaml': JSON.stringify(manifest({ paralelism: 2 })),
   'torn.yaml': 'kind: StreamJob\nspec: [\n',
@@ -22,6 +25,10 @@ const INVALID_CALLS = [
   ['run secret.yaml', /spec\.job\.params\.key: .* --param key=VALUE/],
   ['run job.ts -p 0', /--parallelism/],
   ['run job.ts -D spec.checkpoint.interval=soon', /spec\.checkpoint\.interval: "soon" is not a duration/],
+  ['run job.ts -D spec.checkpiont.interval=1s', /spec\.checkpiont: unknown field\. Did you mean spec\.checkpoint\?/],
+  ['run job.ts -D checkpoint.intervall=1s', /Did you mean spec\.checkpoint\.interval\?/],
+  ['run empty.ts --port 0 --from-savepoint nowhere', /no complete savepoint at .*nowhere/],
+  ['run latin1.ts', /latin1\.ts is not valid UTF-8/],
   ['run missing.yaml', /cannot read missing\.yaml/],
   ['validate broken.ts', /broken\.ts:2:7: /],
   ['validate torn.yaml', /torn\.yaml:3:1: /],

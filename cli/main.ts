@@ -34,7 +34,11 @@ program
   .option('--from-savepoint <path>', 'start from this savepoint, unless the job has done so before')
   .option('--allow-non-restored-state', 'leave behind stored state that the job no longer has')
   .option('--watch', 'upgrade the job whenever one of its files is saved')
-  .option('--port <n>', 'serve /metrics on this loopback port (default: 8081, else any free one)', integer(0, 65_535))
+  .option(
+    '--port <n>',
+    'serve the dashboard and /metrics on this loopback port (default: 8081, else any free one)',
+    integer(0, 65_535),
+  )
   .action(async (file, options) => {
     process.exitCode = await (await import('./run-command.ts')).run(file, options);
   });

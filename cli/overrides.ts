@@ -1,6 +1,6 @@
 /** Applies `-p`, `--param` and `-D` to a manifest, before it is checked. */
 import { withField } from '../api/flink/spec-fields.ts';
-import type { Document } from './job-file.ts';
+import type { Document } from './yaml-file.ts';
 
 export type Assignment = [key: string, value: string];
 

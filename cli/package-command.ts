@@ -1,16 +1,16 @@
 /** `weir package`: a job with all its files and npm dependencies, as a manifest that needs nothing beside it. */
 import { hash } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
-import { parseAllDocuments, stringify } from 'yaml';
+import { stringify } from 'yaml';
 import { withField } from '../api/flink/spec-fields.ts';
 import { isSql } from '../api/release.ts';
-import { KIND, type Manifest, parseManifest } from '../api/stream-job.ts';
+import { type Manifest, parseManifest } from '../api/stream-job.ts';
 import { bundleJob } from '../runtime/code/bundle.ts';
 import { isS3, openStore } from '../runtime/storage/open-store.ts';
 import { UsageError } from './exit.ts';
 import { codeOnThisMachine, plainParams } from './job-code.ts';
-import { type Document, type JobFile, readJobFile } from './job-file.ts';
+import { type JobFile, readJobFile } from './job-file.ts';
 import { applyOverrides, type Overrides } from './overrides.ts';
+import type { Document } from './yaml-file.ts';
 
 export interface PackageOptions extends Overrides {
   name?: string;
@@ -83,19 +83,12 @@ async function packageJob(job: Document, file: JobFile, options: PackageOptions,
   return packaged;
 }
 
-/** What else the file holds, such as the job's Secrets. */
-async function companions({ isBareJob, path }: JobFile): Promise<Document[]> {
-  if (isBareJob) return [];
-  const documents = parseAllDocuments(await readFile(path, 'utf8'), { merge: true });
-  return documents.map((document) => document.toJS()).filter((value) => value?.kind && value.kind !== KIND);
-}
-
 /** Gives the manifest as YAML. */
 export async function packageFile(path: string, options: PackageOptions, notify: Notify): Promise<string> {
   if (options.upload !== undefined && !isS3(options.upload)) throw new UsageError('--upload takes s3://bucket/prefix');
   const file = await readJobFile(path);
   if (options.name && file.jobs.length > 1) throw new UsageError(`--name is for one job, and ${path} holds several`);
-  const documents = await companions(file);
+  const documents = [...file.companions];
   for (const job of file.jobs) documents.push(await packageJob(job, file, options, notify));
   // kubectl reads YAML 1.1, in which a bare `on` or `no` is not text.
   return documents.map((document) => stringify(document, { lineWidth: 0, compat: 'yaml-1.1' })).join('---\n');

@@ -35,6 +35,7 @@ export class RunSupervision {
         const how = status.phase === 'Failed' ? '' : ' twice with no progress';
         await operator.giveUp(cause);
         say(`The job failed${how}${cause.message === this.#lastWarning ? '' : `: ${cause.message}`}`);
+        if (cause.reason === 'SavepointUnusable') return EXIT.invalid;
       }
       if (outcome !== undefined) return outcome;
     }

@@ -26,7 +26,7 @@ export function schemaOf(path: string): SchemaNode | undefined {
   root ??= z.toJSONSchema(specSchema, { io: 'input', reused: 'inline' }) as SchemaNode;
   const child = (node: SchemaNode | undefined, name: string): SchemaNode | undefined =>
     node?.properties?.[name] ?? ((node?.additionalProperties as SchemaNode) || undefined);
-  return namesIn(path).reduce(child, root);
+  return path === '' ? root : namesIn(path).reduce(child, root);
 }
 
 export function fieldOf(spec: unknown, path: string): unknown {

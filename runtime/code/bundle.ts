@@ -4,6 +4,7 @@ import { pathToFileURL } from 'node:url';
 import type { BuildFailure, BuildOptions, BuildResult, Message } from 'esbuild';
 import { messageOf } from '../../api/errors.ts';
 import { isSql } from '../../api/release.ts';
+import { textOf } from '../formats/text.ts';
 import type { SqlScript } from '../sql/sql-job.ts';
 import { CodeError } from './code-error.ts';
 import { embeddedPackages } from './embedded-packages.ts';
@@ -62,7 +63,7 @@ async function readEntry(entry: string | InlineCode): Promise<InlineCode> {
   try {
     if (typeof entry !== 'string') return { ...entry, directory: await realpath(entry.directory) };
     const path = await realpath(entry);
-    return { code: await readFile(path, 'utf8'), directory: dirname(path), name: basename(path) };
+    return { code: textOf(await readFile(path), path), directory: dirname(path), name: basename(path) };
   } catch (cause) {
     throw new CodeError(`cannot read the job: ${messageOf(cause)}`, { cause });
   }
