@@ -1,11 +1,24 @@
 /** Who may call the port of a job, of a `weir run` or of the operator. No reply has a CORS header. */
 import type { IncomingMessage } from 'node:http';
 import { isIP } from 'node:net';
+import { messageOf } from './errors.ts';
 import { JOB_PATHS } from './job-control.ts';
 
 export interface Refusal {
   status: 401 | 403;
   message: string;
+}
+
+/** Of a request's body, on every port. The longest that is of use holds a path and two ids. */
+export const MOST_REQUEST_BYTES = 16 * 1024;
+
+/** The status and message that a thrown error is answered with. Express and its body parser give theirs a status. */
+export function answerTo(error: unknown, otherwise: number): [status: number, message: string] {
+  const { status = otherwise } = Object(error) as { status?: number };
+  return [
+    status,
+    status === 413 ? `the request is larger than the limit of ${MOST_REQUEST_BYTES / 1024} KiB` : messageOf(error),
+  ];
 }
 
 /** Not all of 127/8: Istio's sidecar passes others' requests on from 127.0.0.6. */

@@ -3,9 +3,8 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { json, text } from 'node:stream/consumers';
 import { messageOf } from '../api/errors.ts';
-import { PROTECTIVE_HEADERS, refusalOf } from '../api/http-access.ts';
+import { answerTo, MOST_REQUEST_BYTES, PROTECTIVE_HEADERS, refusalOf } from '../api/http-access.ts';
 import { JOB_PATHS, type StopRequest } from '../api/job-control.ts';
 import type { StreamJob } from '../api/stream-job.ts';
 import { assetAt } from '../dashboard/assets.ts';
@@ -33,9 +32,14 @@ function failure(status: number, message: string): Answer {
   return [status, JSON.stringify({ errors: [message] })];
 }
 
+async function bodyOf(request: IncomingMessage): Promise<string> {
+  const { default: rawBody } = await import('raw-body');
+  return rawBody(request, { limit: MOST_REQUEST_BYTES, encoding: true });
+}
+
 async function relay(request: IncomingMessage, path: string, client: JobClient | undefined): Promise<Answer> {
   if (!client) return failure(503, 'the job is not running');
-  const body = request.method === 'POST' ? await text(request) : undefined;
+  const body = request.method === 'POST' ? await bodyOf(request) : undefined;
   const answer = await client.send(request.method!, path, body);
   return [answer.status, answer.text, answer.type];
 }
@@ -59,7 +63,7 @@ async function answer(request: IncomingMessage, run: ServedRun, token: string): 
   if (path === JOB_PATHS.metrics) return metrics(request, run);
   if (FLINK_PATHS.test(path) || RELAYED_PATHS.includes(path)) return relay(request, path, run.client());
   if (method === 'POST' && (path === JOB_PATHS.stop || path === JOB_PATHS.activate)) {
-    const body = (await json(request)) as StopRequest;
+    const body = JSON.parse(await bodyOf(request)) as StopRequest;
     // To activate a run is to have it launch its job again. A stop goes through the reconciler, which would undo it.
     if (path === JOB_PATHS.activate) run.retry();
     else run.stop(body.drain === true);
@@ -77,7 +81,7 @@ export async function serveLocally(
   const token = randomBytes(32).toString('hex');
   const server = createServer(async (request, response) => {
     const [status, body, type = 'application/json'] = await answer(request, run, token).catch((error: unknown) =>
-      failure(503, messageOf(error)),
+      failure(...answerTo(error, error instanceof SyntaxError ? 400 : 503)),
     );
     response.writeHead(status, { ...PROTECTIVE_HEADERS, 'content-type': type }).end(body);
   });

@@ -2,6 +2,7 @@ import type { IncomingMessage, Server } from 'node:http';
 import express from 'express';
 import { WebSocketServer } from 'ws';
 import { messageOf } from '../../api/errors.ts';
+import { MOST_REQUEST_BYTES } from '../../api/http-access.ts';
 import {
   type FollowRequest,
   JOB_PATHS,
@@ -73,24 +74,21 @@ export async function serveCoordinator(server: Server, pod: PodEnvironment): Pro
     coordinator.activate();
     response.status(202).json({});
   });
-  app.post(JOB_PATHS.follow, express.json({ limit: '16kb' }), (request, response) => {
+  const json = express.json({ limit: MOST_REQUEST_BYTES });
+  app.post(JOB_PATHS.follow, json, (request, response) => {
     const { predecessor, requestId } = (request.body ?? {}) as FollowRequest;
     if (!URL.canParse(predecessor)) return void response.status(400).json({ errors: ['predecessor must be a URL'] });
     coordinator.follow(leaderAt(predecessor, token), requestId);
     response.status(202).json({});
   });
-  app.post(JOB_PATHS.lead, express.json({ limit: '16kb' }), async (request, response) => {
+  app.post(JOB_PATHS.lead, json, async (request, response) => {
     response.json(await coordinator.lead((request.body ?? {}) as LeadRequest));
   });
-  app.post(
-    [JOB_PATHS.stop, JOB_PATHS.savepoints, JOB_PATHS.retention],
-    express.json({ limit: '16kb' }),
-    (request, response, next) => {
-      const requestId: unknown = request.body?.requestId;
-      if (typeof requestId === 'string' && requestId.length <= LONGEST_REQUEST_ID) return next();
-      response.status(400).json({ errors: [`requestId must be a string of up to ${LONGEST_REQUEST_ID} characters`] });
-    },
-  );
+  app.post([JOB_PATHS.stop, JOB_PATHS.savepoints, JOB_PATHS.retention], json, (request, response, next) => {
+    const requestId: unknown = request.body?.requestId;
+    if (typeof requestId === 'string' && requestId.length <= LONGEST_REQUEST_ID) return next();
+    response.status(400).json({ errors: [`requestId must be a string of up to ${LONGEST_REQUEST_ID} characters`] });
+  });
   app.post(JOB_PATHS.stop, (request, response) => {
     const { requestId, drain } = request.body as StopRequest;
     coordinator.stop({ requestId, drain: drain === true });

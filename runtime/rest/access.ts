@@ -1,7 +1,6 @@
 /** What comes before and after all routes of a job's port. */
 import type { ErrorRequestHandler, RequestHandler } from 'express';
-import { messageOf } from '../../api/errors.ts';
-import { PROTECTIVE_HEADERS, refusalOf } from '../../api/http-access.ts';
+import { answerTo, PROTECTIVE_HEADERS, refusalOf } from '../../api/http-access.ts';
 import { bearsToken } from '../coordinator/bearer-token.ts';
 import { RestError } from './rest-error.ts';
 
@@ -17,7 +16,7 @@ export const notFound: RequestHandler = ({ method, path }) => {
   throw new RestError(404, `Not found: ${method} ${path}`);
 };
 
-/** Express and its body parser give their errors a status too. */
 export const answerError: ErrorRequestHandler = (error, _request, response, _next) => {
-  response.status(error.status ?? 500).json({ errors: [messageOf(error)] });
+  const [status, message] = answerTo(error, 500);
+  response.status(status).json({ errors: [message] });
 };

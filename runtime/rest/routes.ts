@@ -2,6 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import express, { type Request, type Router } from 'express';
 import type { JobFigures } from '../../api/diagnostics.ts';
+import { MOST_REQUEST_BYTES } from '../../api/http-access.ts';
 import { assetAt } from '../../dashboard/assets.ts';
 import { checkpointConfig, checkpointStatistics } from './flink-checkpoints.ts';
 import { jobDetails, jobExceptions, jobOverview, jobState } from './flink-job.ts';
@@ -79,7 +80,7 @@ export function restRoutes(measure: () => JobFigures, operations: Operations): R
   for (const [path, read] of Object.entries(reads))
     flink.get(path, (request, response) => response.json(read(request)));
   // Flink reads JSON whatever the content type says, and so scripts leave it out.
-  const json = express.json({ limit: '16kb', type: () => true });
+  const json = express.json({ limit: MOST_REQUEST_BYTES, type: () => true });
   flink.post('/jobs/:jobid/savepoints', json, async (request, response) => {
     jobOf(request);
     const fields = { 'target-directory': DIRECTORY, 'cancel-job': FLAG };
