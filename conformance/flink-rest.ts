@@ -41,13 +41,15 @@ function differences(flinks: unknown, ours: unknown, path = ''): string[] {
     return ours
       .filter((item) => item.status !== 'IN_PROGRESS')
       .flatMap(
-        (item) => flinks.map((model) => differences(model, item, `${path}[]`)).sort((a, b) => a.length - b.length)[0],
+        (item) => flinks.map((model) => differences(model, item, `${path}[]`)).sort((a, b) => a.length - b.length)[0]!,
       );
   }
   if (kindOf(flinks) !== 'object')
     return WORDS.test(path) && flinks !== ours ? [`${path} is ${ours}, not ${flinks}`] : [];
-  const names = new Set([...Object.keys(flinks), ...Object.keys(ours)]);
-  return [...names].flatMap((name) => differences(flinks[name], ours[name], `${path}.${name}`));
+  const [model, given] = [flinks as Record<string, unknown>, ours as Record<string, unknown>];
+  return Object.keys({ ...model, ...given }).flatMap((name) =>
+    differences(model[name], given[name], `${path}.${name}`),
+  );
 }
 
 async function replay(recordings: [name: string, Recording][]): Promise<Replies> {

@@ -9,5 +9,5 @@ export function manifest(spec = {}, name = 'totals') {
 
 export function release(spec = {}, defaults = DEFAULTS) {
   const parsed = parseManifest(manifest(spec));
-  return resolveRelease(parsed, { fileName: 'job.ts', text: parsed.spec.job.code }, defaults);
+  return resolveRelease(parsed, { fileName: 'job.ts', text: parsed.spec.job.code! }, defaults);
 }

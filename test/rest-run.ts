@@ -22,13 +22,13 @@ export const JOB = `import { existsSync, rmSync } from 'node:fs';\n${TOTALS}`.re
 
 /** Gives the first truthy result. */
 export async function until<T>(check: () => T | Promise<T>): Promise<NonNullable<T>> {
-  let result: T;
+  let result: T | undefined;
   const holds = async () => {
     result = await check();
     return Boolean(result);
   };
   await waitFor(holds, { interval: 100, timeout: PATIENCE_MS });
-  return result;
+  return result!;
 }
 
 /** Runs the folder's job.ts on the first `BATCH` orders, until it has a checkpoint. */
@@ -45,14 +45,16 @@ export async function startRun(folder: string, cancelSignal: AbortSignal, ...mor
     assert.ok(!ended.stderr.readableEnded, log);
     return /Dashboard at (\S+),[\s\S]*token.* is in (.+)\n/.exec(log);
   });
-  const token = readFileSync(tokenFile, 'utf8');
+  const token = readFileSync(tokenFile!, 'utf8');
   const call = async (method: string, path: string, body?: unknown) => {
-    const headers = method === 'GET' ? {} : { authorization: `Bearer ${token}` };
+    const headers: Record<string, string> = method === 'GET' ? {} : { authorization: `Bearer ${token}` };
     const response = await fetch(url + path, { method, headers, body: JSON.stringify(body) });
-    return { status: response.status, body: await response.json() };
+    return { status: response.status, body: JSON.parse(await response.text()) };
   };
   const get = async (path: string) => (await call('GET', path)).body;
-  const id = await until(async () => (await get('/jobs')).jobs?.find(({ status }) => status === 'RUNNING')?.id);
+  const id = await until(
+    async () => (await get('/jobs')).jobs?.find(({ status }: { status: string }) => status === 'RUNNING')?.id,
+  );
   const job = `/jobs/${id}`;
   await until(async () => (await get(`${job}/checkpoints`)).counts?.completed > 0);
   /** Polls an operation to its end. */
