@@ -4,20 +4,13 @@ import { mkdir, readFile, writeFile } from 'node:fs/promises';
 import { findPackageJSON } from 'node:module';
 import { basename, dirname, join, resolve } from 'node:path';
 import { say, UsageError } from './exit.ts';
+import { jobNameFrom } from './job-file.ts';
 import { starterFiles } from './starter-project.ts';
-
-function nameFor(folder: string): string {
-  const words = basename(resolve(folder))
-    .toLowerCase()
-    .slice(0, 63)
-    .match(/[a-z0-9]+/g);
-  return words?.join('-') ?? 'job';
-}
 
 export async function init(folder: string): Promise<void> {
   const ownManifest = findPackageJSON(import.meta.url)!;
   const { dependencies, devDependencies } = JSON.parse(await readFile(ownManifest, 'utf8'));
-  const files = starterFiles(nameFor(folder), {
+  const files = starterFiles(jobNameFrom(basename(resolve(folder))), {
     // This very installation, so that the types are those of the runtime that will run the job.
     weir: `file:${dirname(ownManifest)}`,
     typescript: devDependencies.typescript,

@@ -19,12 +19,17 @@ export interface JobFile {
   find(kind: 'ConfigMap' | 'Secret', name: string): Document | undefined;
 }
 
-export function nameFromFile(path: string): string {
-  const words = basename(path, extname(path))
+/** The nearest to it that Kubernetes takes as a name. */
+export function jobNameFrom(text: string): string {
+  const words = text
     .toLowerCase()
     .slice(0, LONGEST_NAME)
     .match(/[a-z0-9]+/g);
   return words?.join('-') ?? 'job';
+}
+
+export function nameFromFile(path: string): string {
+  return jobNameFrom(basename(path, extname(path)));
 }
 
 function bareJob(path: string): Document {
