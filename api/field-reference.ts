@@ -61,7 +61,7 @@ spec:
 
 ## Spec
 
-\`job\` takes exactly one of \`code\`, \`configMap\`, \`url\` and \`path\`. A duration is milliseconds or text such as
+\`job\` takes exactly one of \`code\`, \`sql\`, \`configMap\`, \`url\` and \`path\`. A duration is milliseconds or text such as
 \`500ms\`, \`10s\`, \`5min\` or \`1h30m\`, up to 24 days. A size is bytes or text such as \`64mb\` or \`256Mi\`, in powers
 of 1024. A quantity is Kubernetes' own.
 
