@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { Client } from 'minio';
 import pRetry from 'p-retry';
@@ -36,6 +37,8 @@ export class S3Bucket {
   readonly #customEndpoint: URL | undefined;
   #region: string;
   #credentials: Promise<() => Promise<S3Credentials>> | undefined;
+  /** A bucket under Object Lock does. Others are spared it, as it costs more CPU time than the rest of an upload. */
+  #demandsMd5 = false;
   patience: Patience;
 
   constructor(name: string, place: { endpoint: URL | undefined; region: string }, patience: Patience) {
@@ -73,8 +76,13 @@ export class S3Bucket {
 
   #retry<T>(attempt: () => Promise<T>): Promise<T> {
     let signedFor = this.#region;
+    let hadMd5 = this.#demandsMd5;
     const shouldRetry = ({ error }: { error: Error }): boolean => {
       if (!(error instanceof S3Refusal)) return true;
+      if (!hadMd5 && /Content-MD5/i.test(error.message)) {
+        hadMd5 = this.#demandsMd5 = true;
+        return true;
+      }
       if (!error.region || error.region === signedFor || !/^[\w-]+$/.test(error.region)) return error.isPassing;
       signedFor = this.#region = error.region;
       return true;
@@ -92,9 +100,11 @@ export class S3Bucket {
   }: S3Request): Promise<IncomingMessage> {
     const client = await this.#client();
     // Over plain HTTP the signature covers the body. This hashes it off the event loop, which minio would not.
-    const hash = client.enableSHA256
+    const sha256 = client.enableSHA256
       ? Buffer.from(await crypto.subtle.digest('SHA-256', body as Buffer<ArrayBuffer>)).toString('hex')
       : '';
+    const needsMd5 = 'delete' in query || (this.#demandsMd5 && method === 'PUT');
+    const framing = { 'content-length': body.length, ...(needsMd5 && { 'content-md5': hash('md5', body, 'base64') }) };
     const options = {
       method,
       bucketName: this.name,
@@ -102,9 +112,9 @@ export class S3Bucket {
       query: Object.entries(query)
         .map(([name, value]) => `${name}=${uriEscape(value)}`)
         .join('&'),
-      headers: method === 'GET' ? headers : { ...headers, 'content-length': body.length },
+      headers: method === 'GET' ? headers : { ...headers, ...framing },
     };
-    return client.makeRequestStreamAsync(options, body, hash, [200, 204, 206], this.#region);
+    return client.makeRequestStreamAsync(options, body, sha256, [200, 204, 206], this.#region);
   }
 
   /** A client holds no connection, and a new one has the current credentials and region. */
@@ -117,8 +127,8 @@ export class S3Bucket {
       endPoint: hostname.replace(/^\[|\]$/g, ''),
       port: Number(port),
       useSSL,
-      // A dot in the bucket's name would not match Amazon's wildcard certificate.
-      pathStyle: this.#customEndpoint !== undefined || this.name.includes('.'),
+      // A dot would not match Amazon's wildcard certificate, and an old bucket's capitals and underscores fit no host name.
+      pathStyle: this.#customEndpoint !== undefined || /[^a-z0-9-]/.test(this.name),
       accessKey: accessKeyId,
       secretKey: secretAccessKey,
       sessionToken,

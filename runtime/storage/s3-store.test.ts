@@ -1,9 +1,10 @@
 /** Faults that a real server cannot be made to show, from a scripted one. e2e/storage.test.ts uses real MinIO. */
 import assert from 'node:assert/strict';
-import { randomBytes } from 'node:crypto';
+import { hash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { createServer, type IncomingMessage, request, type ServerResponse } from 'node:http';
+import https from 'node:https';
 import { join } from 'node:path';
 import { beforeEach, describe, type TestContext, test } from 'node:test';
 import { crc32 } from 'node:zlib';
@@ -53,7 +54,7 @@ beforeEach(() => {
 
 test('repeats a request through throttling, resets, silence and a body that stalls', async (t) => {
   const stall: Step = (response) => response.writeHead(200, { 'content-length': 5 }).write('va');
-  const steps = [refuse(503, 'SlowDown'), hangUp, silence, stall, answer('value')];
+  const steps = [refuse(503, 'SlowDown'), refuse(400, 'ThrottlingException'), hangUp, silence, stall, answer('value')];
   const { store } = await scripted(t, steps, { silenceMs: 200, retryMs: 60_000 });
   assert.equal(String(await store.get('key')), 'value');
 });
@@ -96,6 +97,41 @@ test("follows the server to the bucket's region", async (t) => {
   const { endpoint, requests } = await serve(t, elsewhere, listing());
   await S3Store.open({ url: 's3://bucket', endpoint });
   assert.match(requests[1].headers.authorization, /\/eu-west-1\/s3\//);
+});
+
+test("addresses Amazon by the bucket's name, where that can be a host's", async (t) => {
+  const { server } = await serve(t, listing());
+  const asked: string[] = [];
+  // The request goes to the scripted server instead.
+  t.mock.method(https, 'request', ({ host, path }, accept) => {
+    asked.push(host + path.split('?')[0]);
+    return request({ host: '127.0.0.1', port: server.address().port }, accept);
+  });
+  for (const name of ['plain', 'with.dot', 'Old_Style'])
+    await S3Store.open({ url: `s3://${name}`, region: 'eu-west-1' });
+  const host = 's3.eu-west-1.amazonaws.com';
+  assert.deepEqual(asked, [`plain.${host}/`, `${host}/with.dot`, `${host}/Old_Style`]);
+});
+
+test('an empty page is not the end of a listing', async (t) => {
+  const empty = listing('<IsTruncated>true</IsTruncated><NextContinuationToken>a+b=</NextContinuationToken>');
+  const found = listing('<Contents><Key>jobs/key</Key><Size>1</Size></Contents>');
+  const { store, requests } = await scripted(t, [empty, found, empty, found]);
+  assert.equal((await store.list('')).length, 1);
+  assert.equal((await store.stat('key'))?.size, 1);
+  assert.match(requests.at(-1).url, /continuation-token=a%2Bb%3D/);
+});
+
+test('sends Content-MD5 to a bucket under Object Lock', async (t) => {
+  const message = 'Content-MD5 OR x-amz-checksum- HTTP header is required for Put Object requests';
+  const demand = answer(`<Error><Code>InvalidRequest</Code><Message>${message}</Message></Error>`, 400);
+  const { store, requests } = await scripted(t, [demand, answer(), answer(), demand]);
+  for (const body of ['one', 'two']) await store.put('key', Buffer.from(body));
+  await assert.rejects(store.put('key', Buffer.from('three')), /InvalidRequest/);
+  assert.deepEqual(
+    requests.slice(1).map(({ headers }) => headers['content-md5']),
+    [undefined, ...['one', 'two', 'three'].map((body) => hash('md5', body, 'base64'))],
+  );
 });
 
 test('refuses a URL or an endpoint that holds a password, without repeating it', async () => {
@@ -146,6 +182,14 @@ describe('a multipart upload', () => {
     const { store, requests } = await scripted(t, [begun, answer(), refuse(403, 'AccessDenied'), answer('', 204)]);
     await assert.rejects(store.upload('big', bigFile(t)), /AccessDenied/);
     assert.equal(`${requests.at(-1).method} ${requests.at(-1).url}`, 'DELETE /bucket/jobs/big?uploadId=7');
+  });
+
+  test('is completed again when that fails after its status of 200 and the blanks that keep it alive', async (t) => {
+    const late = (xml: string) => answer(`<?xml version="1.0" encoding="UTF-8"?>\n   \n${xml}`);
+    const ends = [late('<Error><Code>InternalError</Code></Error>'), late('<CompleteMultipartUploadResult/>')];
+    const { store, requests } = await scripted(t, [begun, answer(), answer(), ...ends]);
+    await store.upload('big', bigFile(t));
+    assert.equal(requests.filter(({ method, url }) => method === 'POST' && url.endsWith('uploadId=7')).length, 2);
   });
 
   test('succeeds when only the reply to its completion was lost', async (t) => {

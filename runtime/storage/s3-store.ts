@@ -1,4 +1,3 @@
-import { hash } from 'node:crypto';
 import { messageOf } from '../../api/errors.ts';
 import type { StorageSettings } from '../../api/revision.ts';
 import { digestFile } from './digest.ts';
@@ -113,22 +112,15 @@ export class S3Store implements ObjectStore {
   }
 
   list(prefix: string): Promise<ListedObject[]> {
-    return this.#at('list', prefix, async () => {
-      let page = await this.#page(prefix, {});
-      const objects = page.objects;
-      while (page.next !== undefined) {
-        page = await this.#page(prefix, { 'continuation-token': page.next });
-        objects.push(...page.objects);
-      }
-      return objects.sort(byKey);
-    });
+    return this.#at('list', prefix, async () => (await Array.fromAsync(this.#objects(prefix))).sort(byKey));
   }
 
   stat(key: string): Promise<ListedObject | undefined> {
     // The reply to a HEAD has no body, so it cannot tell a missing object from a missing bucket.
-    return this.#at('read', key, async () =>
-      (await this.#page(key, { 'max-keys': '1' })).objects.find((object) => object.key === key),
-    );
+    return this.#at('read', key, async () => {
+      const { value: first } = await this.#objects(key, { 'max-keys': '1' }).next();
+      return first?.key === key ? first : undefined;
+    });
   }
 
   read({ key, version }: ListedObject, start: number, length: number): Promise<Buffer> {
@@ -155,14 +147,19 @@ export class S3Store implements ObjectStore {
         .slice(start, start + MAX_KEYS)
         .map((key) => `<Object><Key>${escapeXml(this.#prefix + key)}</Key></Object>`);
       const body = Buffer.from(`<Delete><Quiet>true</Quiet>${objects.join('')}</Delete>`);
-      const headers = { 'content-md5': hash('md5', body, 'base64') };
       await this.#at('delete in', '', () =>
-        this.#bucket.sendForXml(
-          { method: 'POST', query: { delete: '' }, headers, body },
-          'DeleteResult',
-          refuseFailedKeys,
-        ),
+        this.#bucket.sendForXml({ method: 'POST', query: { delete: '' }, body }, 'DeleteResult', refuseFailedKeys),
       );
+    }
+  }
+
+  /** Any page may be empty, as among the delete markers of a bucket with versions. */
+  async *#objects(prefix: string, paging = {}): AsyncGenerator<ListedObject, undefined> {
+    let page = await this.#page(prefix, paging);
+    yield* page.objects;
+    while (page.next !== undefined) {
+      page = await this.#page(prefix, { ...paging, 'continuation-token': page.next });
+      yield* page.objects;
     }
   }
 

@@ -6,14 +6,17 @@ import type { ClientOptions } from 'minio';
 const LISTS = new Set(['ListBucketResult.Contents', 'DeleteResult.Error']);
 const PASSING_STATUSES = new Set([408, 429, 499]);
 const PASSING_CODES = new Set([
+  'BadDigest',
   'ConditionalRequestConflict',
   'ExpiredToken',
   'IncompleteBody',
   'InternalError',
+  'KMS.ThrottlingException',
   'OperationAborted',
   'RequestTimeout',
   'ServiceUnavailable',
   'SlowDown',
+  'ThrottlingException',
 ]);
 
 // Values stay text, or the key 007 would be read as 7.
