@@ -120,7 +120,10 @@ export class ApiServer {
     const sent = await json(request);
     const body = request.method === 'PATCH' ? overlay(this.#of(resource).get(name), sent) : sent;
     const stored = this.#of(resource).get(body.metadata.name);
-    if (stored?.metadata.resourceVersion !== body.metadata.resourceVersion) return reply(undefined, 409);
+    if (stored?.metadata.resourceVersion !== body.metadata.resourceVersion) {
+      const reason = request.method === 'POST' ? 'AlreadyExists' : 'Conflict';
+      return response.writeHead(409).end(JSON.stringify({ reason }));
+    }
     const result = this.put(resource, body);
     return this.loseReplies.delete(resource) ? response.destroy() : reply(result);
   }

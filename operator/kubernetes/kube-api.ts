@@ -6,6 +6,7 @@ import { request as httpRequest, type IncomingMessage } from 'node:http';
 import { request as httpsRequest } from 'node:https';
 import { createInterface } from 'node:readline';
 import { json, text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { KubernetesListObject, KubernetesObject, V1Status } from '@kubernetes/client-node';
 import { messageOf } from '../../api/errors.ts';
 import { API_VERSION, PLURAL } from '../../api/stream-job.ts';
@@ -29,13 +30,17 @@ export type Resource = keyof typeof ROOTS;
 
 const TIMEOUT_MS = 30_000;
 const PAGE_SIZE = 100;
+/** As client-go does. */
+const MOST_RETRIES = 10;
 
 export class KubeError extends Error {
   readonly code: number;
+  readonly reason: string | undefined;
 
-  constructor(code: number, message: string) {
+  constructor(code: number, { message, reason }: V1Status) {
     super(message);
     this.code = code;
+    this.reason = reason;
   }
 }
 
@@ -76,18 +81,18 @@ function accepting({ metadataOnly }: Selection, kind: string): Record<string, st
   return metadataOnly ? { accept: `application/json;as=${kind};g=meta.k8s.io;v=v1` } : {};
 }
 
-function unless(code: number): (error: unknown) => undefined {
+function unless(outcome: number | 'AlreadyExists'): (error: unknown) => undefined {
   return (error) => {
-    if (!(error instanceof KubeError && error.code === code)) throw error;
+    if (!(error instanceof KubeError && [error.code, error.reason].includes(outcome))) throw error;
     return undefined;
   };
 }
 
-function messageIn(body: string): string {
+function statusIn(body: string): V1Status {
   try {
-    return JSON.parse(body).message ?? body;
+    return { message: body, ...JSON.parse(body) };
   } catch {
-    return body;
+    return { message: body };
   }
 }
 
@@ -136,7 +141,7 @@ export class KubeApi {
       const input = await this.#open('GET', queryOf(selection, query), { headers, signal: ended.signal });
       for await (const line of createInterface({ input })) {
         const event: WatchEvent<T> | { type: 'ERROR'; object: V1Status } = JSON.parse(line);
-        if (event.type === 'ERROR') throw new KubeError(event.object.code!, event.object.message!);
+        if (event.type === 'ERROR') throw new KubeError(event.object.code!, event.object);
         yield event;
       }
     } catch (error) {
@@ -151,7 +156,8 @@ export class KubeApi {
   /** Gives nothing if the name is taken, as it is when the reply to an earlier try was lost. */
   create<T extends KubernetesObject>(resource: Resource, object: T): Promise<T | undefined> {
     const path = `${pathOf(resource, object.metadata?.namespace)}?fieldValidation=Strict`;
-    return this.#request<T>('POST', path, { body: object }).catch(unless(409));
+    // A contested ResourceQuota gives 409 too, and then nothing has been made.
+    return this.#request<T>('POST', path, { body: object }).catch(unless('AlreadyExists'));
   }
 
   /** Throws a `KubeError` with code 409 if the object has changed since it was read. */
@@ -181,18 +187,29 @@ export class KubeApi {
     return (await json(await this.#open(method, path, { ...call, signal: AbortSignal.timeout(TIMEOUT_MS) }))) as T;
   }
 
-  async #open(method: string, path: string, { body, headers, signal }: Call): Promise<IncomingMessage> {
+  /** A busy server says when to ask again. Giving up instead would begin a long listing anew, or lose an event. */
+  async #open(method: string, path: string, call: Call): Promise<IncomingMessage> {
+    for (let retries = 0; ; retries++) {
+      const response = await this.#send(method, path, call);
+      const code = response.statusCode!;
+      if (code < 300) return response;
+      const refusal = new KubeError(code, statusIn(await text(response)));
+      const seconds = Number(response.headers['retry-after']);
+      if ((code !== 429 && code < 500) || !(seconds >= 0) || retries === MOST_RETRIES) throw refusal;
+      await sleep(seconds * 1000, undefined, { signal: call.signal }).catch(() => Promise.reject(refusal));
+    }
+  }
+
+  async #send(method: string, path: string, { body, headers, signal }: Call): Promise<IncomingMessage> {
     const { server } = this.#connection;
     const credentials = await this.#connection.credentials();
     const content = body ? JSON.stringify(body) : '';
     const framing = { 'content-type': 'application/json', 'content-length': Buffer.byteLength(content) };
     const options = { ...credentials, method, signal, headers: { ...credentials.headers, ...framing, ...headers } };
-    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+    return new Promise<IncomingMessage>((resolve, reject) => {
       (server.startsWith('https:') ? httpsRequest : httpRequest)(server + path, options, resolve)
         .on('error', (error) => reject(new Error(`cannot reach the cluster at ${server}: ${messageOf(error)}`)))
         .end(content);
     });
-    if (response.statusCode! >= 300) throw new KubeError(response.statusCode!, messageIn(await text(response)));
-    return response;
   }
 }
