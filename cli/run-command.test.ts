@@ -157,3 +157,14 @@ test('a failed job is retried unedited, is scaled down when idle, and keeps its 
   assert.equal(existsSync(new URL(first.path)), false);
   await caughtUp();
 });
+
+test('a job whose volume is wiped while it runs carries on', async (t) => {
+  const job = project(t, { 'job.ts': FOLLOWING });
+  const running = job.run('job.ts', '-D', 'spec.restart.initialDelay=10ms');
+  await job.caughtUp();
+  rmSync(join(job.folder, 'state/volumes'), { recursive: true, maxRetries: 10 });
+  job.send();
+  await job.caughtUp();
+  running.kill('SIGTERM');
+  assert.equal((await running).exitCode, 0);
+});

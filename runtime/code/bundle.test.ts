@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type TestContext, test } from 'node:test';
 import { pathToFileURL } from 'node:url';
@@ -120,5 +120,5 @@ test('prepares a path or a URL, and leaves a bundle as it is', async (t) => {
 
   const { code } = await bundleJob(path, { dependencies: 'bundled' });
   writeFileSync(path, code);
-  assert.equal(readFileSync(await prepareCode({ path }, STORAGE, pod), 'utf8'), code);
+  assert.equal((await prepareCode({ path }, STORAGE, pod)).source, code);
 });

@@ -9,6 +9,12 @@ const SDK_SPECIFIER = /^weir(?:\/(.+))?$/;
 /** The files of the modules that are not named as their file is. */
 const SDK_FILES = new Map([['state', 'state-tools']]);
 
+/** It is never on disk, so no fault of a volume can take a job's code away or change it. */
+export interface JobModule {
+  file: string;
+  source: string;
+}
+
 let isSdkSupplied = false;
 
 /** The runtime's own copy, so that the job and the runtime share its classes whatever else is installed. */
@@ -31,16 +37,27 @@ function supplySdk(): void {
   isSdkSupplied = true;
 }
 
-/** Runs a module from `prepareCode` with `weir` supplied. What the module itself throws is passed on. */
+function supplyModule({ file, source }: JobModule): string {
+  const { href } = pathToFileURL(file);
+  registerHooks({
+    resolve: (specifier, context, next) =>
+      specifier === href ? { url: href, shortCircuit: true } : next(specifier, context),
+    load: (url, context, next) =>
+      url === href ? { format: 'module', source, shortCircuit: true } : next(url, context),
+  });
+  return file;
+}
+
+/** Runs a bundle with `weir` supplied. What the module itself throws is passed on. */
 export function importWithSdk(file: string): Promise<{ default?: unknown }> {
   if (!isSdkSupplied) supplySdk();
   setSourceMapsSupport(true, { nodeModules: true });
   return import(pathToFileURL(file).href);
 }
 
-/** Gives the module's default export. */
-export async function loadJobModule(file: string): Promise<unknown> {
-  const module = await importWithSdk(file);
+/** Gives the default export of a bundle's file, or of a module from `prepareCode`. */
+export async function loadJobModule(code: string | JobModule): Promise<unknown> {
+  const module = await importWithSdk(typeof code === 'string' ? code : supplyModule(code));
   if (module.default === undefined) {
     throw new CodeError('the job has no default export: write `export default defineJob((job) => { ... })`');
   }

@@ -4,6 +4,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { PodListening, PodWorkers } from '../../api/revision.ts';
 import { unappliedOptions } from '../../api/rocksdb-options.ts';
+import type { JobModule } from '../code/load.ts';
 import { prepareCode } from '../code/prepare.ts';
 import { readPodEnvironment } from './pod-environment.ts';
 import { answerProbes } from './probes.ts';
@@ -16,8 +17,8 @@ const { revision, assignment, secrets } = pod;
 const log = new Reporter(`pod ${assignment.podIndex}`, secrets);
 
 /** Prepared once, so that every worker this pod ever starts runs the same code. */
-let prepared: Promise<string> | undefined;
-function codeFile(): Promise<string> {
+let prepared: Promise<JobModule> | undefined;
+function jobModule(): Promise<JobModule> {
   prepared ??= prepareCode(revision.code, revision.storage, codeFolder(pod)).catch((error: unknown) => {
     prepared = undefined;
     throw error;
@@ -25,7 +26,7 @@ function codeFile(): Promise<string> {
   return prepared;
 }
 
-const keepers = assignment.workers.map((index) => new WorkerKeeper(index, pod, log, codeFile));
+const keepers = assignment.workers.map((index) => new WorkerKeeper(index, pod, log, jobModule));
 process.on('exit', () => {
   for (const keeper of keepers) keeper.kill();
   removeOwnFolders(pod);

@@ -4,6 +4,7 @@ import { extname } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { WebSocket } from 'ws';
 import { messageOf } from '../../api/errors.ts';
+import type { JobModule } from '../code/load.ts';
 import { splitMemory, workerMemory } from '../worker/memory-budget.ts';
 import type { Failure, WorkerLost } from '../worker/protocol.ts';
 import { closeWhenSilent, LINK_PATH, type Tidy } from './link.ts';
@@ -22,14 +23,14 @@ export class WorkerKeeper {
   private readonly index: number;
   private readonly pod: PodEnvironment;
   private readonly log: Reporter;
-  private readonly codeFile: () => Promise<string>;
+  private readonly jobModule: () => Promise<JobModule>;
   private child: ChildProcess | undefined;
 
-  constructor(index: number, pod: PodEnvironment, log: Reporter, codeFile: () => Promise<string>) {
+  constructor(index: number, pod: PodEnvironment, log: Reporter, jobModule: () => Promise<JobModule>) {
     this.index = index;
     this.pod = pod;
     this.log = log;
-    this.codeFile = codeFile;
+    this.jobModule = jobModule;
   }
 
   async run(coordinator: string, onProcessChange: () => void): Promise<never> {
@@ -61,7 +62,7 @@ export class WorkerKeeper {
     closeWhenSilent(socket);
     let child: ChildProcess;
     try {
-      child = this.spawn(await this.codeFile());
+      child = this.spawn(await this.jobModule());
     } catch (error) {
       reportLost(this.log.failure(error, 'WorkerFailed'));
       await closed;
@@ -90,9 +91,10 @@ export class WorkerKeeper {
     await exited;
   }
 
-  private spawn(codeFile: string): ChildProcess {
+  private spawn({ file, source }: JobModule): ChildProcess {
     const { heapBytes, youngBytes } = splitMemory(workerMemory(this.pod.assignment), this.pod.revision.state);
-    this.child = fork(WORKER_MAIN, [String(this.index), codeFile], {
+    this.child = fork(WORKER_MAIN, [String(this.index), file], {
+      stdio: ['pipe', 'inherit', 'inherit', 'ipc'],
       execArgv: [
         `--max-old-space-size=${Math.ceil(heapBytes / MIB)}`,
         // V8 otherwise collects a small heap in full after every few megabytes, which can take a quarter of the CPU.
@@ -102,6 +104,8 @@ export class WorkerKeeper {
       // Otherwise glibc gives each of RocksDB's threads an arena, whose freed memory counts against the limit.
       env: { MALLOC_ARENA_MAX: '2', ...process.env },
     });
+    // A worker that dies before it has read this is reported by its exit.
+    this.child.stdin!.on('error', () => {}).end(source);
     return this.child;
   }
 

@@ -1,5 +1,6 @@
-/** A worker process. Its supervisor starts it with its index and the job's code, and relays its calls. */
+/** A worker process. Its supervisor starts it with its index, pipes the job's code to it, and relays its calls. */
 import { basename } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { jobStorage } from '../../api/revision.ts';
 import { loadJobModule } from '../code/load.ts';
@@ -53,7 +54,7 @@ const network: Network = {
 };
 
 async function load(): Promise<Worker> {
-  const definition = await loadJobModule(codeFile);
+  const definition = await loadJobModule({ file: codeFile, source: await text(process.stdin) });
   if (!(definition instanceof JobDefinition))
     throw new Error('a job file must end with `export default defineJob(...)`');
   return new Worker(await definition.build(params), {
