@@ -29,7 +29,7 @@ const STANDBY_RETRY_MS = 1000;
 const WORKER_PATIENCE_MS = 30_000;
 const LEAD_PATIENCE_MS = 10_000;
 /** The reasons for which a deployment that has not taken the job over never will. */
-const REFUSALS = ['CodeInvalid', INCOMPATIBLE, UNUSABLE_SAVEPOINT];
+const REFUSALS = ['CodeInvalid', 'StoredStateUnusable', INCOMPATIBLE, UNUSABLE_SAVEPOINT];
 
 /**
  * Takes one deployment through its life: it checks the job as a standby, claims an epoch when it is activated, and after

@@ -100,8 +100,7 @@ for (const [fixture, pattern] of [
       writeFileSync(path, readFileSync(path, 'utf8').replace('{"format":1,', `{"format":${NEWER},`));
     }
     const launch = await standby(rig, fixture);
-    launch.coordinator.activate();
-    await rig.until(() => launch.hasEnded || launch.report.phase === 'Running');
+    assert.equal(await launch.reaches('Standby'), 'Refused');
     assert.match(launch.report.problem.message, new RegExp(`\\.json has format version ${NEWER}, .*use a newer Weir`));
   });
 }
