@@ -10,6 +10,8 @@ import { type KeyGroupRange, MOST_KEY_GROUPS, within } from '../state/key-groups
 import { type RocksOptions, RocksStore } from '../state/rocks-store.ts';
 import { type EntryVisitor, readSegment } from '../state/segment.ts';
 import { StateTable } from '../state/state-table.ts';
+import { digestFile } from '../storage/digest.ts';
+import { checkUndamaged, LocalDamageError } from '../storage/local-damage.ts';
 import type { Base, Segment, WorkerPart } from './manifest.ts';
 import type { WorkerFiles } from './worker-files.ts';
 
@@ -65,7 +67,11 @@ async function replaySegments(segments: readonly Segment[], files: WorkerFiles, 
   try {
     for (const [i, segment] of segments.entries()) {
       await fetches[i];
-      await readSegment(paths[i]!, segment.range, replay);
+      const path = paths[i]!;
+      // It may have waited long since it was verified, and a segment has no checksum of its own.
+      await readSegment(path, segment.range, replay).finally(async () =>
+        checkUndamaged(path, segment.file, await digestFile(path)),
+      );
     }
   } finally {
     await allFetched;
@@ -87,8 +93,13 @@ export async function catchUp(
   const added = segments.filter((segment) => !applied.has(nameOf(segment)));
   const extendsIt = segments.length - added.length === applied.size && isDeepStrictEqual(bases, lineage.bases);
   if (!extendsIt || !isDeepStrictEqual(options, restored.options)) return false;
-  // If this fails halfway, replaying the same segments again is harmless.
-  await replaySegments(added, files, replayInto(table, options.stateIds));
+  try {
+    await replaySegments(added, files, replayInto(table, options.stateIds));
+  } catch (error) {
+    if (error instanceof LocalDamageError) return false;
+    // Nothing wrong has been applied, and replaying the same segments again is harmless.
+    throw error;
+  }
   lineage.segments = segments;
   return true;
 }

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { globSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { setImmediate } from 'node:timers/promises';
@@ -197,4 +197,59 @@ test('a damaged local copy is downloaded again, and a damaged object is refused 
   flip(copy);
   flip(join(folder, 'storage', key));
   await assert.rejects(restore(4), new RegExp(`${key} is damaged: its checksum does not match`));
+});
+
+/** In place, as a disk would. */
+function damage(folder, pattern, change) {
+  const paths = globSync(join(folder, pattern));
+  assert.equal(paths.length, 1);
+  writeFileSync(paths[0], change(readFileSync(paths[0])));
+}
+const flipEnd = (bytes) => bytes.fill(bytes.at(-1) ^ 1, bytes.length - 1);
+
+test('a segment that is damaged or removed before its upload ends the worker, and is in no checkpoint', async (t) => {
+  for (const change of [flipEnd, () => '']) {
+    const folder = folderWith(t);
+    const job = await startWorkers(folder, 1, [], { backend: 'hashmap' });
+    const { store } = job.workers[0].files;
+    const upload = store.upload.bind(store);
+    store.upload = (key, path) => {
+      damage(folder, 'work-1-0/*-log.seg', change);
+      return upload(key, path);
+    };
+    job.at('a').value.update('kept');
+    await assert.rejects(job.snapshot(), { name: 'LocalDamageError' });
+  }
+});
+
+for (const [what, pattern, change, strategy] of [
+  ["the end of RocksDB's manifest", 'MANIFEST-*', flipEnd, 'incremental'],
+  ["the tail of RocksDB's manifest", 'MANIFEST-*', (bytes) => bytes.fill(0, 200), 'incremental'],
+  ['a table that is uploaded again', '*.sst', (bytes) => bytes.fill(0, 100, 110), 'full'],
+]) {
+  test(`damage to ${what} ends the worker, and is in no base`, async (t) => {
+    const folder = folderWith(t);
+    const job = await startWorkers(folder, 1, [], { strategy });
+    const [{ snapshots }] = job.workers;
+    for (let key = 0; key < 2000; key++) job.at(key).value.update(`value ${key}`);
+    await snapshots.prepare();
+    await job.snapshot();
+    damage(folder, `work-1-0/*-rocksdb/${pattern}`, change);
+    await assert.rejects(snapshots.prepare(), { name: 'LocalDamageError' });
+    await assert.rejects(job.snapshot(), { name: 'LocalDamageError' });
+    job.close();
+  });
+}
+
+test('a segment that is damaged between its fetch and its replay fails the restore', async (t) => {
+  const folder = folderWith(t);
+  const job = await startWorkers(folder, 1, [], { backend: 'hashmap' });
+  job.at('a').value.update('kept');
+  const parts = await job.snapshot();
+  const { fetch } = WorkerFiles.prototype;
+  t.mock.method(WorkerFiles.prototype, 'fetch', async function (file, path) {
+    await fetch.call(this, file, path);
+    damage(folder, 'work-2-0/*-restored.seg', flipEnd);
+  });
+  await assert.rejects(startWorkers(folder, 2, parts, { backend: 'hashmap' }), { name: 'LocalDamageError' });
 });

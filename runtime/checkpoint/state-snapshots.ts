@@ -1,4 +1,4 @@
-import { readdir, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { messageOf } from '../../api/errors.ts';
 import type { CheckpointSettings } from '../../api/revision.ts';
@@ -8,6 +8,9 @@ import type { KeyGroupRange } from '../state/key-groups.ts';
 import type { RocksStore } from '../state/rocks-store.ts';
 import { SegmentWriter } from '../state/segment.ts';
 import type { StateTable } from '../state/state-table.ts';
+import { LocalDamageError } from '../storage/local-damage.ts';
+import type { FileDigest } from '../storage/object-store.ts';
+import { checkedBaseFiles } from './base-files.ts';
 import { type Base, type Segment, type StoredFile, totalSize } from './manifest.ts';
 import type { Lineage } from './state-restore.ts';
 import type { WorkerFiles } from './worker-files.ts';
@@ -26,7 +29,7 @@ export interface SnapshotOptions {
 }
 
 /** A sealed segment, which has its file once it is uploaded. */
-type LogSegment = Omit<Segment, 'file'> & { file?: StoredFile; path?: string };
+type LogSegment = Omit<Segment, 'file'> & { file?: StoredFile; local?: { path: string; digest: FileDigest } };
 
 /** A new start for the lineage, which stands in for its first `replaces` segments. */
 interface NewBase {
@@ -50,6 +53,8 @@ export class StateSnapshots {
   private wanted: 'base' | 'compaction' | undefined;
   /** The base that is being made or awaits the next barrier, with the keys that it uploads. */
   private making: { keys: string[]; done?: NewBase } | undefined;
+  /** Found while a base was made. No later base would be any better, so the next checkpoint ends the worker. */
+  private damage: LocalDamageError | undefined;
 
   constructor(table: StateTable, lineage: Lineage, files: WorkerFiles, options: SnapshotOptions) {
     this.table = table;
@@ -83,16 +88,18 @@ export class StateSnapshots {
 
   /** Takes the state as it is at the call, however it changes while the promise is pending. */
   async snapshot(): Promise<{ bases: Base[]; segments: Segment[] }> {
+    if (this.damage) throw this.damage;
     this.adoptBase();
     await this.seal();
     const waiting = this.segments.filter((segment) => segment.file === undefined);
     await allSettled(
       waiting.map(async (segment) => {
-        segment.file = await this.files.upload(this.files.newKey('log.seg'), segment.path!);
-        await rm(segment.path!);
+        const { path, digest } = segment.local!;
+        segment.file = await this.files.upload(this.files.newKey('log.seg'), path, digest);
+        await rm(path);
       }),
     );
-    return { bases: this.bases, segments: this.segments.map(({ path, ...segment }) => segment as Segment) };
+    return { bases: this.bases, segments: this.segments.map(({ local, ...segment }) => segment as Segment) };
   }
 
   /** Call after a snapshot. Starts a base if the log has grown enough to slow a restore. */
@@ -123,15 +130,16 @@ export class StateSnapshots {
     this.log = new SegmentWriter(this.files.newPath('log.seg'));
     await gradually(this.table.cache.rollLog(this.log));
     sealed.flush();
-    if (sealed.entries > 0)
-      this.segments.push({ range: this.options.range, entries: sealed.entries, path: sealed.path });
+    const { entries, path, digest } = sealed;
+    if (entries > 0) this.segments.push({ range: this.options.range, entries, local: { path, digest } });
   }
 
   /** A base holds changes up to the moment it was finished, so only a barrier after that may use it. */
   private adoptBase(): void {
     const done = this.making?.done;
     if (done === undefined || this.holdBase) return;
-    for (const { file, path } of this.segments.slice(0, done.replaces)) if (!file) void rm(path!, { force: true });
+    for (const { file, local } of this.segments.slice(0, done.replaces))
+      if (!file) void rm(local!.path, { force: true });
     this.making = undefined;
     this.bases = done.bases;
     this.uploaded = done.bases[0]?.files ?? [];
@@ -144,9 +152,9 @@ export class StateSnapshots {
     const making: NonNullable<StateSnapshots['making']> = { keys: [] };
     const replaces = this.segments.length;
     const compact = this.wanted === 'compaction';
-    const upload = (name: string, path: string): Promise<StoredFile> => {
+    const upload: Upload = (name, path, written) => {
       making.keys.push(this.files.newKey(name));
-      return this.files.upload(making.keys.at(-1)!, path);
+      return this.files.upload(making.keys.at(-1)!, path, written);
     };
     this.making = making;
     this.wanted = undefined;
@@ -155,6 +163,7 @@ export class StateSnapshots {
         ? { bases: [await this.snapshotStore(store, compact, upload)], segments: [], replaces }
         : { bases: [], segments: await this.snapshotCache(upload), replaces };
     } catch (error) {
+      if (error instanceof LocalDamageError) this.damage = error;
       this.making = undefined;
       this.want(compact ? 'compaction' : 'base');
       throw error;
@@ -168,12 +177,12 @@ export class StateSnapshots {
     if (compact) await store.compact();
     try {
       await store.snapshot(folder);
-      const reusable = new Map(strategy === 'full' ? [] : this.uploaded.map((file) => [file.name, file]));
-      const names = (await readdir(folder, { withFileTypes: true })).filter((entry) => entry.isFile());
+      const uploaded = new Map(this.uploaded.map((file) => [file.name, file]));
       const files = await allSettled(
-        names.map(async ({ name }) => {
-          const known = /\.(sst|blob)$/.test(name) ? reusable.get(name) : undefined;
-          return known ?? { ...(await upload(name, join(folder, name))), name };
+        (await checkedBaseFiles(folder)).map(async ({ name, digest }) => {
+          const known = digest ? undefined : uploaded.get(name);
+          if (known && strategy !== 'full') return known;
+          return { ...(await upload(name, join(folder, name), digest ?? known)), name };
         }),
       );
       return { range, stateIds, files };
@@ -192,7 +201,7 @@ export class StateSnapshots {
         {
           range: this.options.range,
           entries: writer.entries,
-          file: await upload('base.seg', writer.path),
+          file: await upload('base.seg', writer.path, writer.digest),
           snapshot: true,
         },
       ];
@@ -202,7 +211,7 @@ export class StateSnapshots {
   }
 }
 
-type Upload = (name: string, path: string) => Promise<StoredFile>;
+type Upload = (name: string, path: string, written: FileDigest | undefined) => Promise<StoredFile>;
 
 /** Like `Promise.all`, but a failure waits for the rest, so that no upload outlives its owner. */
 export async function allSettled<T>(promises: Promise<T>[]): Promise<T[]> {

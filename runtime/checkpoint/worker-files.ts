@@ -2,6 +2,7 @@ import { link, mkdir, readdir, rm } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import pLimit from 'p-limit';
 import { digestFile } from '../storage/digest.ts';
+import { checkUndamaged, isSameContent } from '../storage/local-damage.ts';
 import type { FileDigest, ObjectStore } from '../storage/object-store.ts';
 import { StoredDataError } from './format.ts';
 import { PATHS, type StoredFile } from './manifest.ts';
@@ -45,8 +46,10 @@ export class WorkerFiles {
     return PATHS.file(this.epoch, `${this.worker}-${++this.names}-${suffix}`);
   }
 
-  async upload(key: string, path: string): Promise<StoredFile> {
+  /** Throws a `LocalDamageError` if the file is no longer as it was `written`. */
+  async upload(key: string, path: string, written: FileDigest | undefined): Promise<StoredFile> {
     const { size, crc32 } = await this.limit(() => this.store.upload(key, path));
+    if (written) checkUndamaged(path, written, { size, crc32 });
     this.uploadedBytes += size;
     await this.keepCopy(key, path);
     return { key, size, crc32 };
@@ -60,7 +63,7 @@ export class WorkerFiles {
         this.localBytes += file.size;
       } else {
         const digest = await this.store.download(file.key, path);
-        if (!matches(digest, file)) {
+        if (!isSameContent(digest, file)) {
           const fault =
             digest.size === file.size ? 'its checksum does not match' : `it has ${digest.size} of ${file.size} bytes`;
           throw new StoredDataError(`the checkpoint file ${this.store.url}/${file.key} is damaged: ${fault}`);
@@ -92,7 +95,7 @@ export class WorkerFiles {
     for (const worker of await readdir(this.folders.copies).catch(() => [])) {
       try {
         await link(join(this.folders.copies, worker, copyName(file.key)), path);
-        if (matches(await digestFile(path), file)) return true;
+        if (isSameContent(await digestFile(path), file)) return true;
       } catch {}
       await rm(path, { force: true });
     }
@@ -102,8 +105,4 @@ export class WorkerFiles {
 
 function copyName(key: string): string {
   return key.replaceAll('/', '_');
-}
-
-function matches(a: FileDigest, b: FileDigest): boolean {
-  return a.size === b.size && a.crc32 === b.crc32;
 }

@@ -105,6 +105,8 @@ export interface Prepared<Transaction extends Json = Json> {
   readonly transaction: Transaction;
   /** A file in `scratch` from which the output can be produced again. Weir stores it until the commit, then deletes it. */
   readonly backup?: string;
+  /** Of what was written to that file. With it, damage on the local disk fails the checkpoint and is not stored. */
+  readonly backupDigest?: { size: number; crc32: number };
 }
 
 export interface SinkWriter<T, Transaction extends Json = Json> {

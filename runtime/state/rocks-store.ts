@@ -17,6 +17,9 @@ const FIGURES = {
   write_stopped: 'is-write-stopped',
 };
 
+/** With a limit, RocksDB does not load every table's index as it opens. */
+const FEW_OPEN_FILES = 20;
+
 export interface StoredEntry {
   key: Buffer;
   value: Buffer;
@@ -82,6 +85,16 @@ export class RocksStore {
   /** Hard-links a consistent copy into a folder that does not exist yet. Writes may go on meanwhile. */
   snapshot(directory: string): Promise<void> {
     return this.db.createCheckpoint(directory);
+  }
+
+  /** Opens a snapshot as far as its manifest, and gives the size of the table files which that names. */
+  static tableBytesIn(directory: string): number {
+    const db = RocksDatabase.open(directory, { readOnly: true, maxOpenFiles: FEW_OPEN_FILES });
+    try {
+      return db.getDBIntProperty('rocksdb.live-sst-files-size')!;
+    } finally {
+      db.close();
+    }
   }
 
   /** Rewrites the files without what has been deleted. */

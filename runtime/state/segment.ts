@@ -10,6 +10,7 @@ import { appendFileSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { checkFormat, FORMAT_VERSION } from '../checkpoint/format.ts';
 import { ByteReader, type ByteSource, ByteWriter } from '../codec/bytes.ts';
+import { EMPTY_FILE, withAppended } from '../storage/local-damage.ts';
 import { groupAt } from './entry-key.ts';
 import type { KeyGroupRange } from './key-groups.ts';
 
@@ -26,9 +27,10 @@ export type EntryVisitor = (source: ByteSource, keyStart: number, keyLength: num
 export class SegmentWriter {
   readonly path: string;
   entries = 0;
+  /** Of all that has been flushed. */
+  digest = EMPTY_FILE;
   private blocks: (ByteWriter | undefined)[] = [];
   private buffered = 0;
-  private begun = false;
 
   /** The file is made only once there is an entry. */
   constructor(path: string) {
@@ -49,14 +51,15 @@ export class SegmentWriter {
   /** Writes out what is buffered. It needs no sync, as only the uploaded copy counts. */
   flush(): void {
     if (this.buffered === 0) return;
-    const parts: Buffer[] = this.begun ? [] : [Buffer.from(MAGIC), Buffer.of(FORMAT_VERSION)];
+    const parts: Buffer[] = this.digest.size > 0 ? [] : [Buffer.from(MAGIC), Buffer.of(FORMAT_VERSION)];
     for (const block of this.blocks) {
       if (block === undefined) continue;
       block.view.setUint32(2, block.length - BLOCK_HEADER);
       parts.push(block.written());
     }
-    appendFileSync(this.path, Buffer.concat(parts));
-    this.begun = true;
+    const bytes = Buffer.concat(parts);
+    appendFileSync(this.path, bytes);
+    this.digest = withAppended(this.digest, bytes);
     this.blocks = [];
     this.buffered = 0;
   }

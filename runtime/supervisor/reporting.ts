@@ -8,6 +8,7 @@ const LONGEST_MESSAGE = 4000;
 /** By the name of the error, or of any of its causes. */
 const REASONS: Record<string, string> = {
   CodeError: 'CodeInvalid',
+  LocalDamageError: 'VolumeDamaged',
   SavepointError: 'SavepointUnusable',
   StorageError: 'StorageUnreachable',
   StoredDataError: 'StoredStateUnusable',

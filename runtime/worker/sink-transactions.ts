@@ -5,12 +5,14 @@ import type { WorkerFiles } from '../checkpoint/worker-files.ts';
 import type { SinkExit } from '../dataflow/sink-exit.ts';
 import { StepError } from '../dataflow/step-error.ts';
 import type { EpochShape, Json, SinkContext } from '../sdk/connector.ts';
+import type { FileDigest } from '../storage/object-store.ts';
 
 interface Uncommitted {
   exit: SinkExit;
   stored: StoredTransaction;
   /** The backup, until it is uploaded. */
   path?: string;
+  digest?: FileDigest;
 }
 
 /** The two-phase commit of one worker's sinks. */
@@ -69,6 +71,7 @@ export class SinkTransactions {
         exit,
         stored: { uid, kind: sink.kind, transaction: prepared.transaction },
         path: prepared.backup,
+        digest: prepared.backupDigest,
       });
     });
   }
@@ -78,7 +81,7 @@ export class SinkTransactions {
     await allSettled(
       this.uncommitted.map(async (entry) => {
         if (entry.path === undefined) return;
-        entry.stored.backup = await this.files.upload(this.files.newKey('output'), entry.path);
+        entry.stored.backup = await this.files.upload(this.files.newKey('output'), entry.path, entry.digest);
         await rm(entry.path);
         entry.path = undefined;
       }),

@@ -19,6 +19,7 @@ import { gradually } from '../state/gradually.ts';
 import type { StateBinding, StateHost } from '../state/state-host.ts';
 import { consumed, contentsOf, entriesOf } from '../state/state-reading.ts';
 import type { StateTable } from '../state/state-table.ts';
+import { EMPTY_FILE, withAppended } from '../storage/local-damage.ts';
 import type { MemoryBudget } from './memory-budget.ts';
 import type { EpochStart } from './protocol.ts';
 
@@ -114,8 +115,9 @@ export class WorkerState {
     if (operatorStates.size === 0 && inFlight.length === 0) return part;
     const path = files.newPath('extras');
     try {
-      await writeFile(path, encodeValue({ operatorStates, inFlight } satisfies Extras));
-      return { ...part, extras: await files.upload(files.newKey('extras'), path) };
+      const bytes = encodeValue({ operatorStates, inFlight } satisfies Extras);
+      await writeFile(path, bytes);
+      return { ...part, extras: await files.upload(files.newKey('extras'), path, withAppended(EMPTY_FILE, bytes)) };
     } finally {
       await rm(path, { force: true });
     }
