@@ -14,7 +14,7 @@ export class FaultyStore {
 
   constructor(store) {
     this.url = store.url;
-    for (const method of [...WRITES, 'get', 'download', 'list', 'stat', 'read']) {
+    for (const method of [...WRITES, 'get', 'download', 'list', 'stat', 'read', 'discardUploads']) {
       this[method] = async (...args) => {
         const isWrite = WRITES.includes(method) && args[0].length > 0;
         const call = { method, key: String(args[0]), isWrite };

@@ -102,11 +102,9 @@ export function testObjectStore(open: (t: TestContext) => Promise<ObjectStore>):
     await assert.rejects(store.read(listed!, 7, 3), /changed while it was being read/);
   });
 
-  test('passes the create-if-absent probe, which clears away its own and abandoned probes', async (t) => {
+  test('passes the create-if-absent probe, which leaves nothing behind', async (t) => {
     const store = await open(t);
-    const running = `probes/${Date.now()}-running`;
-    for (const key of ['probes/1000-abandoned', running]) await store.put(key, bytes('first'));
     await verifyCreateIfAbsent(store);
-    assert.deepEqual(await keysOf(store), [running]);
+    assert.deepEqual(await keysOf(store), []);
   });
 }

@@ -49,13 +49,18 @@ export class Cleaner {
     for (const key of garbage) this.known.delete(key);
   }
 
-  async sweep(force = false): Promise<void> {
-    if (!force && performance.now() - this.sweptAt < SWEEP_INTERVAL_MS) return;
+  /** Once the epoch `hasEnded`, its own unfinished uploads are garbage too. */
+  async sweep(hasEnded = false): Promise<void> {
+    if (!hasEnded && performance.now() - this.sweptAt < SWEEP_INTERVAL_MS) return;
     const { epoch, takeOvers } = this.claim;
     const listUpTo = async (prefix: string, own: number): Promise<void> => {
       for (const { key } of await this.store.list(prefix)) if (PATHS.numberOf(key) <= own) this.known.add(key);
     };
+    const lastEnded = hasEnded ? epoch : epoch - 1;
+    for (const { key } of await this.store.list(PATHS.probes)) this.known.add(key);
     await Promise.all([
+      this.store.discardUploads(PATHS.data, (key) => PATHS.numberOf(key) <= lastEnded),
+      this.store.discardUploads(PATHS.imports, (key) => PATHS.numberOf(key) <= takeOvers),
       listUpTo(PATHS.checkpoints, epoch),
       listUpTo(PATHS.data, epoch),
       listUpTo(PATHS.imports, takeOvers),

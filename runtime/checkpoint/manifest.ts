@@ -5,6 +5,7 @@ import type { Json } from '../sdk/connector.ts';
 import type { StateCatalog } from '../state/descriptors.ts';
 import type { KeyGroupRange } from '../state/key-groups.ts';
 import type { FileDigest, ObjectStore } from '../storage/object-store.ts';
+import { PROBES } from '../storage/verify.ts';
 import { openDocument, StoredDataError } from './format.ts';
 
 export interface StoredFile extends FileDigest {
@@ -69,6 +70,7 @@ export const PATHS = {
   checkpoints: 'checkpoints/',
   data: 'data/',
   imports: 'imports/',
+  probes: PROBES,
   record: (sequence: number): string => `ledger/${String(sequence).padStart(12, '0')}.json`,
   checkpoint: (epoch: number, id: number): string => `checkpoints/${epoch}/${id}.json`,
   file: (epoch: number, name: string): string => `data/${epoch}/${name}`,

@@ -6,7 +6,8 @@ import { PATHS } from './manifest.ts';
  * purge which is cut short never leaves files for a new job of the same name to mistake for its own.
  */
 export async function purgeState(store: ObjectStore): Promise<void> {
-  for (const prefix of [PATHS.checkpoints, PATHS.data, PATHS.imports, PATHS.ledger]) {
+  for (const prefix of [PATHS.checkpoints, PATHS.data, PATHS.imports, PATHS.probes, PATHS.ledger]) {
+    await store.discardUploads(prefix, () => true);
     await store.delete((await store.list(prefix)).map(({ key }) => key));
   }
 }

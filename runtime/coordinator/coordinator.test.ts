@@ -120,3 +120,19 @@ test('failure 10: a version that does not fit the state is refused by name, and 
   await consenting.feed();
   await rig.conclude(consenting);
 });
+
+test("a job clears away a dead standby's probe, and a live standby whose probe it takes tries again", async (t) => {
+  const rig = new JobRig(t);
+  await rig.store.put('probes/left-behind', Buffer.from('first'));
+  let creates = 0;
+  const intercept = async ({ method, key }, proceed) => {
+    if (method === 'create' && ++creates === 2) await rig.store.delete([key]);
+    return proceed();
+  };
+  const launch = await rig.launch(HASHMAP, { intercept });
+  await rig.until(() => launch.report.phase === 'Standby' || launch.report.problem);
+  assert.equal(launch.report.problem, undefined);
+  await launch.activate();
+  await launch.stop();
+  assert.deepEqual(await rig.store.list('probes/'), []);
+});

@@ -121,6 +121,9 @@ export class FileStore implements ObjectStore {
     for (const folder of folders) await this.#at('delete in', '', () => this.#prune(folder));
   }
 
+  /** A temporary file does not tell its key, so each listing removes those that are old. */
+  async discardUploads(): Promise<void> {}
+
   #pathOf(key: string): string {
     if (key.split('/').includes('..')) throw new Error('a key may not lead out of its store');
     return join(this.#root, key);

@@ -44,6 +44,8 @@ export interface ObjectStore {
   move(from: string, to: string): Promise<boolean>;
   /** A key that is already gone is no error. */
   delete(keys: readonly string[]): Promise<void>;
+  /** Discards what unfinished uploads below `prefix` have stored, for the keys whose writers are known to be gone. */
+  discardUploads(prefix: string, isAbandoned: (key: string) => boolean): Promise<void>;
 }
 
 export class StorageError extends Error {

@@ -3,6 +3,7 @@ import type { StorageSettings } from '../../api/revision.ts';
 import { digestFile } from './digest.ts';
 import { hasCode } from './disk.ts';
 import { byKey, type FileDigest, type ListedObject, type ObjectStore, StorageError } from './object-store.ts';
+import { abortUploads } from './s3-abort.ts';
 import { type Patience, S3Bucket, uriEscape } from './s3-bucket.ts';
 import { downloadFile, getRange } from './s3-download.ts';
 import { uploadFile } from './s3-transfer.ts';
@@ -161,6 +162,12 @@ export class S3Store implements ObjectStore {
       page = await this.#page(prefix, { ...paging, 'continuation-token': page.next });
       yield* page.objects;
     }
+  }
+
+  discardUploads(prefix: string, isAbandoned: (key: string) => boolean): Promise<void> {
+    return this.#at('discard uploads in', prefix, (whole) =>
+      abortUploads(this.#bucket, whole, (key) => isAbandoned(key.slice(this.#prefix.length))),
+    );
   }
 
   async #page(prefix: string, paging: Record<string, string>): Promise<{ objects: ListedObject[]; next?: string }> {

@@ -61,7 +61,7 @@ export function uploadFile(
           if (!hasCode(error, 'NoSuchUpload') || (await storedSize()) !== size) throw error;
         });
     } catch (error) {
-      // The first failure is the one to report. Parts that stay behind are for the bucket's lifecycle rule.
+      // The first failure is the one to report. Parts that stay behind are for a later epoch to discard.
       await bucket.send({ method: 'DELETE', key, query: { uploadId } }).catch(() => {});
       throw error;
     }

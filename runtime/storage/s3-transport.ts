@@ -3,7 +3,7 @@ import https from 'node:https';
 import { XMLParser } from 'fast-xml-parser';
 import type { ClientOptions } from 'minio';
 
-const LISTS = new Set(['ListBucketResult.Contents', 'DeleteResult.Error']);
+const LISTS = new Set(['ListBucketResult.Contents', 'DeleteResult.Error', 'ListMultipartUploadsResult.Upload']);
 const PASSING_STATUSES = new Set([408, 429, 499]);
 const PASSING_CODES = new Set([
   'BadDigest',

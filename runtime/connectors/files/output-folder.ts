@@ -2,7 +2,8 @@ import { access, constants, unlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { ConnectorContext, SinkContext } from '../../sdk/connector.ts';
 import { hasCode, makeFolder, sync } from '../../storage/disk.ts';
-import type { ObjectStore } from '../../storage/object-store.ts';
+import { checkUndamaged } from '../../storage/local-damage.ts';
+import type { FileDigest, ObjectStore } from '../../storage/object-store.ts';
 import { isS3, localPath } from '../../storage/open-store.ts';
 import { hiddenName } from './part-names.ts';
 
@@ -18,7 +19,7 @@ export interface OutputFolder {
   /** The local folder in which files are filled. */
   readonly staging: string;
   /** Makes a full file durable in the store, under the same name. */
-  persist(name: string): Promise<void>;
+  persist(name: string, written: FileDigest): Promise<void>;
 }
 
 const PROBE = '.weir-write-check';
@@ -41,10 +42,10 @@ export async function openOutputFolder(path: string, context: SinkContext): Prom
   const store = await context.openStore(path);
   const staging = isS3(path) ? context.scratch : localPath(path);
   await makeFolder(staging);
-  const persist = async (name: string): Promise<void> => {
+  const persist = async (name: string, written: FileDigest): Promise<void> => {
     const file = join(staging, name);
     if (isS3(path)) {
-      await store.upload(name, file);
+      checkUndamaged(file, written, await store.upload(name, file));
       await unlink(file);
     } else {
       await Promise.all([sync(file), sync(staging)]);

@@ -2,6 +2,8 @@ import { join } from 'node:path';
 import type { Format } from '../../formats/format.ts';
 import type { Prepared, RowKind, SinkWriter } from '../../sdk/connector.ts';
 import { makeFolder, withFile, writeRange } from '../../storage/disk.ts';
+import { EMPTY_FILE, withAppended } from '../../storage/local-damage.ts';
+import type { FileDigest } from '../../storage/object-store.ts';
 import { LF } from './lines.ts';
 import { type FilesTransaction, type OutputFolder, publish } from './output-folder.ts';
 import { hiddenName, type PartNames } from './part-names.ts';
@@ -22,8 +24,8 @@ function awaitedLater<T>(promise: Promise<T>): Promise<T> {
 
 interface Part {
   readonly name: string;
-  size: number;
-  /** Resolves when `size` bytes are in the file. */
+  digest: FileDigest;
+  /** Resolves when all of that is in the file. */
   written: Promise<void>;
 }
 
@@ -93,9 +95,9 @@ export class PartWriter<T> implements SinkWriter<T, FilesTransaction> {
     this.#filled = 0;
 
     const { staging } = this.#folder;
-    this.#part ??= { name: this.#names.next(), size: 0, written: makeFolder(staging) };
+    this.#part ??= { name: this.#names.next(), digest: EMPTY_FILE, written: makeFolder(staging) };
     const part = this.#part;
-    const start = part.size;
+    const start = part.digest.size;
     // No file stays open, since nothing is closed after a failure. One that has been deleted is not made again.
     const append = async (): Promise<void> => {
       const flags = start === 0 ? 'wx' : 'r+';
@@ -103,10 +105,10 @@ export class PartWriter<T> implements SinkWriter<T, FilesTransaction> {
       this.#unwrittenBytes -= chunk.length;
     };
     part.written = awaitedLater(part.written.then(append));
-    part.size += chunk.length;
+    part.digest = withAppended(part.digest, chunk);
     this.#unwrittenBytes += chunk.length;
     if (this.#unwrittenBytes > MAX_UNWRITTEN_BYTES) this.#holdBackUntil(part.written);
-    if (part.size >= PART_BYTES) {
+    if (part.digest.size >= PART_BYTES) {
       this.#holdBackUntil(this.#sealed.at(-1));
       this.#seal();
     }
@@ -118,8 +120,10 @@ export class PartWriter<T> implements SinkWriter<T, FilesTransaction> {
 
   #seal(): void {
     if (!this.#part) return;
-    const { name, written } = this.#part;
+    const { name, digest, written } = this.#part;
     this.#part = undefined;
-    this.#sealed.push(awaitedLater(written.then(() => this.#folder.persist(hiddenName(name))).then(() => name)));
+    this.#sealed.push(
+      awaitedLater(written.then(() => this.#folder.persist(hiddenName(name), digest)).then(() => name)),
+    );
   }
 }

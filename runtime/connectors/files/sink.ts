@@ -22,7 +22,8 @@ async function recover(path: string, names: PartNames, recovery: SinkRecovery<Fi
     }
   }
   const hidden = (await store.list(names.hiddenPrefix)).map(({ key }) => key);
-  await store.delete(hidden.filter((name) => names.epochOf(name) < recovery.epoch));
+  const isAbandoned = (name: string): boolean => names.epochOf(name) < recovery.epoch;
+  await Promise.all([store.delete(hidden.filter(isAbandoned)), store.discardUploads(names.hiddenPrefix, isAbandoned)]);
 }
 
 export function filesSink<T = unknown>(options: FilesSinkOptions<T>): Sink<T, FilesTransaction> {
