@@ -1,7 +1,7 @@
 /** Works out from the input topic what the job must have written, and compares. It uses none of Weir's code. */
 import pLimit from 'p-limit';
+import { type Backends, SUMS_PREFIX } from './backends.ts';
 import { CLOSING_TIME, type Order, TOPICS, WINDOW_MS } from './orders.ts';
-import { type Site, SUMS_PREFIX } from './site.ts';
 import { readCommitted } from './topics.ts';
 
 interface Total {
@@ -49,20 +49,20 @@ function windowSums(orders: Order[]): Map<string, number> {
   return sums;
 }
 
-async function committedSums(site: Site): Promise<[string, number][]> {
-  const visible = (await site.objects(SUMS_PREFIX)).filter(({ name }) => !name.includes('/.'));
-  const texts = await pLimit(8).map(visible, ({ name }) => site.read(name));
+async function committedSums(backends: Backends): Promise<[string, number][]> {
+  const visible = (await backends.objects(SUMS_PREFIX)).filter(({ name }) => !name.includes('/.'));
+  const texts = await pLimit(8).map(visible, ({ name }) => backends.read(name));
   const records = texts.flatMap((text) => text.match(/.+/g) ?? []).map((line) => JSON.parse(line));
   return records.map(({ key, start, value }) => [`${key} ${start}`, value]);
 }
 
 /** For a job that has stopped. */
-export async function checkResults(site: Site): Promise<Tally[]> {
+export async function checkResults(backends: Backends): Promise<Tally[]> {
   const [orders, totals, reminders, sums] = await Promise.all([
-    readCommitted<Order>(site.brokers, TOPICS.orders),
-    readCommitted<Total>(site.brokers, TOPICS.totals),
-    readCommitted<{ order: number; amount: number }>(site.brokers, TOPICS.reminders),
-    committedSums(site),
+    readCommitted<Order>(backends.brokers, TOPICS.orders),
+    readCommitted<Total>(backends.brokers, TOPICS.totals),
+    readCommitted<{ order: number; amount: number }>(backends.brokers, TOPICS.reminders),
+    committedSums(backends),
   ]);
   if (orders.length === 0) throw new Error('no order was fed');
   const amounts = (some: Order[]): Map<number, number> => new Map(some.map(({ id, amount }) => [id, amount]));

@@ -6,7 +6,7 @@ export interface Order {
   time: number;
 }
 
-export const TOPICS = { orders: 'orders', totals: 'totals', reminders: 'reminders' } as const;
+export const TOPICS = { orders: 'chaos-orders', totals: 'chaos-totals', reminders: 'chaos-reminders' } as const;
 export const PARTITIONS = 4;
 export const WINDOW_MS = 2000;
 export const REMINDER_MS = 20_000;

@@ -63,7 +63,7 @@ async function play(site: Site, options: ChaosOptions): Promise<boolean> {
 
   await endFeed();
   await pWaitFor(() => world.node.status?.phase === 'Running', { timeout: START_DEADLINE_MS });
-  const isRight = await conclude(site, world.node);
+  const isRight = await conclude(site, () => world.node.stop());
   assert.ok(Math.min(commit, restore, upgrade) >= size.inEachMoment, 'too few faults landed where they were aimed');
   return isRight;
 }

@@ -1,21 +1,16 @@
 /** What a run has to itself: a scratch folder, a copy of the build, Kafka and MinIO. */
 import { cp, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
-import { Client } from 'minio';
 import { type KafkaBroker, startKafka } from '../services/kafka.ts';
 import { type MinioServer, startMinio } from '../services/minio.ts';
+import { Backends, BUCKET } from './backends.ts';
 import { createTopics } from './topics.ts';
-
-export const BUCKET = 'weir';
-export const JOB_PREFIX = 'jobs/default/orders/';
-export const SUMS_PREFIX = 'sums/';
 
 const REPOSITORY = join(import.meta.dirname, '../..');
 
-export class Site {
+export class Site extends Backends {
   readonly folder: string;
-  readonly minio: MinioServer;
-  readonly bucket: Client;
+  readonly #minio: MinioServer;
   #kafka: KafkaBroker;
 
   static async start(folder: string, host: string): Promise<Site> {
@@ -31,27 +26,14 @@ export class Site {
   }
 
   private constructor(folder: string, kafka: KafkaBroker, minio: MinioServer) {
-    const { hostname, port } = new URL(minio.endpoint);
+    super({ brokers: kafka.brokers, minio });
     this.folder = folder;
     this.#kafka = kafka;
-    this.minio = minio;
-    this.bucket = new Client({ ...minio, endPoint: hostname, port: Number(port), useSSL: false });
-  }
-
-  get brokers(): string {
-    return this.#kafka.brokers;
+    this.#minio = minio;
   }
 
   get build(): string {
     return join(this.folder, 'weir/dist');
-  }
-
-  objects(prefix: string): Promise<{ name: string; size: number }[]> {
-    return this.bucket.listObjectsV2(BUCKET, prefix, true).toArray();
-  }
-
-  async read(key: string): Promise<string> {
-    return Buffer.concat(await (await this.bucket.getObject(BUCKET, key)).toArray()).toString();
   }
 
   /** With SIGKILL. */
@@ -62,7 +44,7 @@ export class Site {
   }
 
   async stop(): Promise<void> {
-    await Promise.all([this.#kafka.stop(), this.minio.stop()]);
+    await Promise.all([this.#kafka.stop(), this.#minio.stop()]);
   }
 }
 

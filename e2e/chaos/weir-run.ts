@@ -4,7 +4,8 @@ import { once } from 'node:events';
 import { globSync, mkdirSync, openSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Status } from '../../api/status.ts';
-import { BUCKET, type Site, SUMS_PREFIX } from './site.ts';
+import { BUCKET } from './backends.ts';
+import type { Site } from './site.ts';
 
 export interface RunPlace {
   name: string;
@@ -69,8 +70,7 @@ export class WeirRun {
   }
 
   apply(spec: object, params: Record<string, string>): void {
-    const places = { brokers: this.#site.brokers, sums: `s3://${BUCKET}/${SUMS_PREFIX}` };
-    const job = { path: join(import.meta.dirname, 'job.ts'), params: { ...places, ...params } };
+    const job = { path: join(import.meta.dirname, 'job.ts'), params: { ...this.#site.params, ...params } };
     const head = { apiVersion: 'weir.dev/v1alpha1', kind: 'StreamJob', metadata: { name: 'orders' } };
     writeFileSync(`${this.#manifest}.new`, JSON.stringify({ ...head, spec: { ...spec, job } }));
     renameSync(`${this.#manifest}.new`, this.#manifest);
@@ -92,9 +92,15 @@ export class WeirRun {
     this.#process = { child, exited: once(child, 'exit') };
   }
 
-  /** Gives the exit status. SIGTERM stops the job with a savepoint. */
-  async end(signal: 'SIGTERM' | 'SIGKILL'): Promise<unknown> {
-    this.#process?.child.kill(signal);
-    return (await this.#process?.exited)?.[0];
+  /** With a savepoint. */
+  async stop(): Promise<void> {
+    this.#process!.child.kill('SIGTERM');
+    const [status] = await this.#process!.exited;
+    if (status !== 0) throw new Error(`weir run ended with status ${status}`);
+  }
+
+  async kill(): Promise<void> {
+    this.#process?.child.kill('SIGKILL');
+    await this.#process?.exited;
   }
 }

@@ -45,7 +45,7 @@ async function soak(site: Site, run: WeirRun, minutes: number): Promise<boolean>
   console.log(`${minutes} minutes, ${run.status!.lastCheckpoint!.id} checkpoints. The mean of each third:`);
   console.table(trends.map((trend) => ({ ...trend, thirds: trend.thirds.map((mean) => mean.toFixed(1)).join(', ') })));
   await endFeed();
-  return (await conclude(site, run)) && trends.every(({ isFlat }) => isFlat);
+  return (await conclude(site, () => run.stop())) && trends.every(({ isFlat }) => isFlat);
 }
 
 const { minutes } = new Command('soak').option('--minutes <n>', 'how long to run', Number, 30).parse().opts();
@@ -55,6 +55,6 @@ const site = await Site.start(await mkdtemp(join(tmpdir(), 'weir-soak-')), '127.
 const run = new WeirRun(site, { name: 'job', endpoint: site.minio.endpoint });
 console.error(`The log and the samples are in ${site.folder}, which is kept after a failure`);
 const passed = await soak(site, run, minutes).catch((error: unknown) => console.error(error));
-await Promise.all([run.end('SIGKILL'), site.stop()]);
+await Promise.all([run.kill(), site.stop()]);
 if (passed) await rm(site.folder, { recursive: true });
 process.exit(passed ? 0 : 1);

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { JOB_PREFIX, type Site } from '../chaos/site.ts';
+import { JOB_PREFIX } from '../chaos/backends.ts';
+import type { Site } from '../chaos/site.ts';
 import type { WeirRun } from '../chaos/weir-run.ts';
 
 const KIB = 1024;

@@ -59,7 +59,7 @@ const killOperator: FaultKind = {
     const { node } = world;
     if (node.operators.length === 0) return;
     hit();
-    await node.end('SIGKILL');
+    await node.kill();
     if (world.node === node) node.start();
   },
 };
@@ -93,7 +93,7 @@ const cutNodeOff: FaultKind = {
     await sleep(random.between(0, 2000));
     await old.reconnect();
     await sleep(ZOMBIE_MS);
-    await old.end('SIGKILL');
+    await old.kill();
   },
 };
 
