@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import * as fc from 'fast-check';
 import { schemaRegistry } from '../../../test/schema-registry.ts';
 import { NotReady } from '../not-ready.ts';
 import { avroConfluent } from './confluent.ts';
@@ -42,4 +43,40 @@ test('names a refusal of the registry without the password, and a message that i
     ({ message }) => message.includes('HTTP 401') && !message.includes('guess'),
   );
   await assert.rejects(decode(stranger, Buffer.from('{"id":1}')), /does not begin with a schema's id/);
+});
+
+async function formatOf(t, schema) {
+  const format = avroConfluent({ ...(await schemaRegistry(t)).login, schema });
+  await format.prepareToEncode('orders-value');
+  return format;
+}
+
+test('keeps every long exactly, in the bytes that the specification gives', async (t) => {
+  const format = await formatOf(t, record(id));
+  const edges = [28n, 30n, 52n, 53n].flatMap((bits) => [-1n, 0n, 1n].map((step) => 2n ** bits + step));
+  const longs = await fc.sample(fc.tuple(fc.bigInt(-(2n ** 63n), 2n ** 63n - 1n), fc.bigInt(0n, 63n)), {
+    seed: 1,
+    numRuns: 2000,
+  });
+  for (const long of [...edges, ...edges.map((edge) => -edge), ...longs.map(([bits, shift]) => bits >> shift)]) {
+    const order = { id: Number.isSafeInteger(Number(long)) ? Number(long) : long };
+    const bytes = format.encode(order);
+    const zigzag = bytes.subarray(5).reduceRight((sum, byte) => (sum << 7n) | BigInt(byte & 0x7f), 0n);
+    assert.equal(zigzag, (long << 1n) ^ (long >> 63n));
+    assert.deepEqual(await decode(format, bytes), order);
+  }
+});
+
+test('reads plain data at every depth, from messages of any size that stay as they were written', async (t) => {
+  const line = { type: 'record', name: 'Line', fields: [{ name: 'text', type: 'string' }] };
+  const lines = { name: 'lines', type: { type: 'map', values: { type: 'array', items: line } } };
+  const format = await formatOf(t, record(lines, { name: 'either', type: ['null', 'Line', 'Order', 'int', 'long'] }));
+  const orders = [1, 100_000, 5, 50_000, 300_000, 2].map((size) => ({
+    lines: { a: [{ text: 'é'.repeat(size) }] },
+    either: { Order: { lines: {}, either: size % 2 ? { Line: { text: '' } } : { long: size } } },
+  }));
+  const messages = orders.map((order) => format.encode(order));
+  for (const [index, message] of messages.entries()) assert.deepEqual(await decode(format, message), orders[index]);
+  await assert.rejects(decode(format, messages[1].subarray(0, 99)), /shorter than schema 1|invalid union index/);
+  await assert.rejects(decode(format, Buffer.concat([messages[0], Buffer.alloc(1)])), /longer than schema 1/);
 });

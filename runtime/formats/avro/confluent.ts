@@ -34,14 +34,16 @@ const optionsSchema = z.strictObject({
 
 /** A zero, and the schema's id in four bytes. */
 const HEADER_BYTES = 5;
+const SLAB_BYTES = 128 << 10;
 
 async function typeOf(schemas: readonly unknown[]): Promise<Type> {
   return (await import('./avro-type.ts')).avroType(schemas);
 }
 
-function encoded(type: Type, value: unknown): Buffer {
+/** Gives the end of the value, or minus the number of bytes that `target` lacks. */
+function encodeAt(type: Type, value: unknown, target: Buffer, start: number): number {
   try {
-    return type.toBuffer(value);
+    return type.encode(value, target, start);
   } catch (error) {
     // Checking again is slower, but names the field.
     type.isValid(value, {
@@ -55,10 +57,29 @@ function encoded(type: Type, value: unknown): Buffer {
   }
 }
 
+/** Writes messages one after another into slabs, which spares each an allocation and a copy. */
+function encoderOf(type: Type, id: number): (value: unknown) => Buffer {
+  let slab = Buffer.allocUnsafeSlow(SLAB_BYTES);
+  let used = 0;
+  return (value) => {
+    let end = encodeAt(type, value, slab, used + HEADER_BYTES);
+    if (end < 0) {
+      slab = Buffer.allocUnsafeSlow(Math.max(SLAB_BYTES, slab.length - used - end));
+      used = 0;
+      end = encodeAt(type, value, slab, HEADER_BYTES);
+    }
+    slab[used] = 0;
+    slab.writeInt32BE(id, used + 1);
+    const message = slab.subarray(used, end);
+    used = end;
+    return message;
+  };
+}
+
 export function confluentFormat<T>(options: AvroOptions, mapping: AvroMapping<T>): Format<T> {
   validated('avro-confluent', optionsSchema, options);
   const registry = new Registry(options);
-  const readers = new Map<number, ((body: Buffer) => T) | Promise<unknown>>();
+  const readers = new Map<number, ((message: Buffer) => T) | Promise<unknown>>();
   let encode: Format<T>['encode'] | undefined;
 
   async function loadReader(id: number): Promise<void> {
@@ -67,7 +88,11 @@ export function confluentFormat<T>(options: AvroOptions, mapping: AvroMapping<T>
     const type = await typeOf(schemas);
     const resolver = options.schema && type.createResolver(await typeOf(written));
     const convert = mapping.reader(schemas);
-    readers.set(id, (body) => convert(type.fromBuffer(body, resolver)));
+    readers.set(id, (message) => {
+      const { value, offset } = type.decode(message, HEADER_BYTES, resolver);
+      if (offset === message.length) return convert(value);
+      throw new SyntaxError(`it is ${offset < 0 ? 'shorter' : 'longer'} than schema ${id} calls for`);
+    });
   }
 
   return {
@@ -81,30 +106,22 @@ export function confluentFormat<T>(options: AvroOptions, mapping: AvroMapping<T>
       const reader = readers.get(id) ?? readers.set(id, loadReader(id)).get(id)!;
       if (reader instanceof Promise)
         throw new NotReady(reader.finally(() => readers.get(id) === reader && readers.delete(id)));
-      return reader(bytes.subarray(HEADER_BYTES));
+      return reader(bytes);
     },
     async prepareToEncode(subject) {
       const { schema, convert } = mapping.writer();
       const type = await typeOf([schema]);
-      const header = Buffer.alloc(HEADER_BYTES);
-      header.writeInt32BE(await registry.register(options.subject ?? subject, schema), 1);
-      encode = (record) => Buffer.concat([header, encoded(type, convert(record))]);
+      const encoder = encoderOf(type, await registry.register(options.subject ?? subject, schema));
+      encode = (record) => encoder(convert(record));
     },
     encode: (record, kind) => encode!(record, kind),
   };
 }
 
-/** The library's records are instances of classes, and state holds only plain data. */
-function plain(value: unknown): unknown {
-  if (typeof value !== 'object' || value === null || value instanceof Uint8Array) return value;
-  if (Array.isArray(value)) return value.map(plain);
-  return Object.fromEntries(Object.entries(value).map(([name, field]) => [name, plain(field)]));
-}
-
 /** Avro in Kafka messages, with the schemas in a Confluent schema registry. */
 export function avroConfluent<T = unknown>(options: AvroOptions): Format<T> {
   return confluentFormat(options, {
-    reader: () => plain as (value: unknown) => T,
+    reader: () => (value) => value as T,
     writer() {
       if (!options.schema) throw new TypeError('avroConfluent needs a schema to write');
       return { schema: options.schema, convert: (record) => record };
