@@ -5,6 +5,7 @@ import './kafka/source.ts';
 import './kafka/sink.ts';
 import './kafka/recovery.ts';
 import './kafka/tables.ts';
+import './kafka/outages.ts';
 import './kafka/connection.ts';
 
 before(() => broker.start());

@@ -56,8 +56,8 @@ async function testOnCluster(all: boolean): Promise<void> {
   });
 }
 
-async function testServices(): Promise<void> {
-  await runAloud`${NODE_TEST} e2e/*.test.ts`;
+async function testServices(all: boolean): Promise<void> {
+  await runAloud`${NODE_TEST} e2e/*.test.ts ${all ? ['e2e/kafka/slow/*.test.ts'] : []}`;
 }
 
 const program = new Command('e2e');
@@ -71,10 +71,10 @@ program.command('down').action(async () => tearDown(await choosePlatform(LASTING
 program
   .command('test')
   .addOption(new Option('--only <part>', 'run one of the two parts').choices(['cluster', 'services']))
-  .option('--all', 'also run the slow scenarios on the cluster', false)
+  .option('--all', 'also run the slow scenarios, on the cluster and on Kafka', false)
   .action(async ({ only, all }: { only?: string; all: boolean }) => {
     if (only !== 'services') await testOnCluster(all);
-    if (only !== 'cluster') await testServices();
+    if (only !== 'cluster') await testServices(all);
   });
 
 try {

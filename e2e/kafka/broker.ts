@@ -5,6 +5,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import kafkajs from 'kafkajs';
+import { Cluster } from '../../runtime/connectors/kafka/cluster.ts';
+import { fetchFromLeader } from '../../runtime/connectors/kafka/fetch.ts';
+import { sinkSettings } from '../../runtime/connectors/kafka/options.ts';
 import { installKafka, type KafkaBroker, startKafka } from '../services/kafka.ts';
 
 const host = '127.0.0.1';
@@ -21,6 +24,7 @@ export async function until(condition: () => unknown) {
 class TestBroker {
   directory = '';
   security = { ca: '', cert: '', key: '', username: 'weir', password: 'correct-horse' };
+  properties = {};
   running!: KafkaBroker;
   client!: kafkajs.Kafka;
   admin!: kafkajs.Admin;
@@ -29,7 +33,8 @@ class TestBroker {
     return this.running.brokers;
   }
 
-  async start() {
+  async start(properties = {}) {
+    this.properties = properties;
     await installKafka();
     this.directory = mkdtempSync(join(tmpdir(), 'weir-kafka-test-'));
     const request = `req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=weir -addext subjectAltName=IP:${host}`;
@@ -53,8 +58,18 @@ class TestBroker {
       // Below Kafka's default, so that the sink has to find a timeout that fits.
       'transaction.max.timeout.ms': 300_000,
       'log.cleaner.backoff.ms': 100,
+      'log.initial.task.delay.ms': 0,
+      'log.retention.check.interval.ms': 200,
+      'connections.max.reauth.ms': 2000,
+      ...this.properties,
     };
     this.running = await startKafka({ host, port, directory: this.directory, security: this.security, properties });
+  }
+
+  /** Kills the broker, and starts it again after `meanwhile`. */
+  async restart(meanwhile: () => Promise<unknown>) {
+    await this.running.stop();
+    await meanwhile().finally(() => this.launch(Number(this.brokers.split(':')[1])));
   }
 
   async stop() {
@@ -63,16 +78,31 @@ class TestBroker {
     rmSync(this.directory, { recursive: true });
   }
 
-  async topic(numPartitions = 1, config: Record<string, string> = {}) {
-    const topic = `t-${randomUUID()}`;
+  async topic(numPartitions = 1, config: Record<string, string> = {}, topic = `t-${randomUUID()}`) {
     const configEntries = Object.entries(config).map(([name, value]) => ({ name, value }));
     await this.admin.createTopics({ topics: [{ topic, numPartitions, configEntries }], waitForLeaders: false });
     await this.ready(topic, numPartitions);
     return topic;
   }
 
+  async recreate(topic: string, partitions: number) {
+    await this.admin.deleteTopics({ topics: [topic] });
+    await until(async () => !(await this.admin.listTopics()).includes(topic));
+    await this.topic(partitions, {}, topic);
+  }
+
   async ready(topic: string, partitions: number) {
     await until(async () => (await this.admin.fetchTopicOffsets(topic).catch(() => [])).length === partitions);
+  }
+
+  /** Of partition 0. It counts open transactions, which kafkajs would leave out. */
+  async highWatermark(topic: string) {
+    const cluster = new Cluster(sinkSettings({ brokers: this.brokers, topic }), { createTopics: false });
+    await cluster.describe([topic]);
+    const request = { partitions: [{ topic, partition: 0, offset: 0, maxBytes: 1 }], maxWaitMs: 0 };
+    const [fetched] = await fetchFromLeader(cluster, { ...request, isolation: 'READ_UNCOMMITTED' });
+    await cluster.close();
+    return fetched!.highWatermark;
   }
 
   async producer(options: kafkajs.ProducerConfig = {}) {

@@ -1,10 +1,12 @@
 import assert from 'node:assert/strict';
 import { describe, it } from 'node:test';
+import { instancesChannel } from '@platformatic/kafka';
 import { kafka } from '../../runtime/connectors/kafka/index.ts';
+import type { Prepared } from '../../runtime/sdk/connector.ts';
 import { startKafka } from '../services/kafka.ts';
 import { broker, until } from './broker.ts';
 import { context, prepare, publish, range, reading, sorted } from './job.ts';
-import { writer } from './sink.ts';
+import { writer } from './writer.ts';
 
 async function roundTrip(connection: { brokers: string }) {
   const topic = await broker.topic();
@@ -46,6 +48,27 @@ describe('connections to Kafka', () => {
     });
   }
 
+  it('logs in again on the same connections when their sessions run out', async (t) => {
+    const topic = await broker.topic();
+    const renewals = new Map<unknown, number>();
+    const onConnection = ({ type, instance }) =>
+      type === 'connection' &&
+      instance.on('sasl:authentication:extended', () => renewals.set(instance, (renewals.get(instance) ?? 0) + 1));
+    instancesChannel.subscribe(onConnection);
+    t.after(() => instancesChannel.unsubscribe(onConnection));
+    const connection = saslConnection('scram-sha-256');
+    await using out = await writer<number>(topic, connection);
+    await using run = await reading(kafka.source({ topic, ...connection }));
+    let sent = 0;
+    await until(async () => {
+      await publish(out, [sent++]);
+      await run.all(sent);
+      // The source and the sink each have two.
+      return [...renewals.values()].filter((count) => count >= 2).length >= 4;
+    });
+    assert.deepEqual(run.records, range(0, sent));
+  });
+
   it('names a topic that does not exist', async () => {
     await assert.rejects(check({}), /topic absent .* UNKNOWN_TOPIC_OR_PARTITION/);
     await check({ topic: await broker.topic() });
@@ -61,14 +84,15 @@ describe('connections to Kafka', () => {
     await using out = await writer<number>(topic);
     const first = await prepare(out, range(0, 10));
 
-    await broker.running.stop();
-    const finished = Promise.all([out.commit!(first.transaction), prepare(out, range(10, 20))]);
-    const unreachable = new RegExp(`after trying for 0.3 s: Kafka broker ${brokers} failed: connect ECONNREFUSED`);
-    await assert.rejects(hasty.all(1), unreachable);
-    await assert.rejects(check({}), unreachable);
-    await patient.read();
-    assert.deepEqual([...patient.statuses.values()], ['behind', 'behind']);
-    await broker.launch(Number(brokers.split(':')[1]));
+    let finished!: Promise<[unknown, Prepared]>;
+    await broker.restart(async () => {
+      finished = Promise.all([out.commit!(first.transaction), prepare(out, range(10, 20))]);
+      const unreachable = new RegExp(`after trying for 0.3 s: Kafka broker ${brokers} failed: connect ECONNREFUSED`);
+      await assert.rejects(hasty.all(1), unreachable);
+      await assert.rejects(check({}), unreachable);
+      await patient.read();
+      assert.deepEqual([...patient.statuses.values()], ['behind', 'behind']);
+    });
 
     await out.commit!((await finished)[1].transaction);
     assert.deepEqual(sorted(await patient.all(20)), range(0, 20));

@@ -1,6 +1,7 @@
 // Stands where the runtime would: it calls the connectors' interfaces.
 import { mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
+import { type KafkaPosition, placeOf } from '../../runtime/connectors/kafka/position.ts';
 import type { Prepared, Sink, SinkContext, SinkWriter, Source, SourceContext } from '../../runtime/sdk/connector.ts';
 
 export const context = {
@@ -24,11 +25,16 @@ export function messages(values: unknown[], extra = {}) {
   return values.map((value) => ({ value: JSON.stringify(value), ...extra }));
 }
 
-export async function reading<T>(source: Source<T, number>, overrides: Partial<SourceContext<number>> = {}) {
+export async function reading<T>(
+  source: Source<T, KafkaPosition>,
+  overrides: Partial<SourceContext<KafkaPosition>> = {},
+) {
   const reader = await source.open({ ...context, restored: undefined, ...overrides });
   const run = {
     reader,
     records: [] as T[],
+    checkpoint: new Map<string, KafkaPosition>(),
+    /** The offsets in `checkpoint`. */
     positions: new Map<string, number>(),
     statuses: new Map<string, string>(),
     paused: new Set<string>(),
@@ -36,7 +42,11 @@ export async function reading<T>(source: Source<T, number>, overrides: Partial<S
       const batches = (await reader.read(run.paused))!;
       for (const { split, records, position, status } of batches) {
         run.records.push(...records);
-        run.positions.set(split, position!);
+        if (position === null) run.checkpoint.delete(split);
+        else {
+          run.checkpoint.set(split, position);
+          run.positions.set(split, placeOf(position).offset);
+        }
         run.statuses.set(split, status);
       }
       return batches;

@@ -3,14 +3,11 @@ import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { readFile, writeFile } from 'node:fs/promises';
 import { describe, it } from 'node:test';
-import { Cluster } from '../../runtime/connectors/kafka/cluster.ts';
-import { fetchFromLeader } from '../../runtime/connectors/kafka/fetch.ts';
 import { kafka } from '../../runtime/connectors/kafka/index.ts';
-import { sinkSettings } from '../../runtime/connectors/kafka/options.ts';
 import type { Json, Prepared, Sink } from '../../runtime/sdk/connector.ts';
 import { broker, until } from './broker.ts';
 import { messages, prepare, publish, range, sinkContext, sorted } from './job.ts';
-import { writer } from './sink.ts';
+import { writer } from './writer.ts';
 
 /** Recovers from `checkpoint`, which it updates as the ledger would. Gives the number of replacements. */
 async function recover(topic: string, epoch: number, checkpoint: Prepared[], { dieAfterReplace = false } = {}) {
@@ -34,21 +31,12 @@ async function recover(topic: string, epoch: number, checkpoint: Prepared[], { d
 
 const SHORT = { transactionTimeout: '1s' };
 
-async function highWatermark(topic: string) {
-  const cluster = new Cluster(sinkSettings({ brokers: broker.brokers, topic }), { createTopics: false });
-  await cluster.describe([topic]);
-  const request = { partitions: [{ topic, partition: 0, offset: 0 }], maxWaitMs: 0, maxBytes: 1 };
-  const [fetched] = await fetchFromLeader(cluster, { ...request, isolation: 'READ_UNCOMMITTED' });
-  await cluster.close();
-  return fetched!.highWatermark;
-}
-
 /** A prepared transaction on a topic of its own, which the broker has since aborted. */
 async function expired(records: unknown[]) {
   const topic = await broker.topic();
   await using out = await writer(topic, SHORT);
   const prepared = await prepare(out, records);
-  await until(async () => (await highWatermark(topic)) > records.length);
+  await until(async () => (await broker.highWatermark(topic)) > records.length);
   await assert.rejects(out.commit!(prepared.transaction), /PRODUCER_FENCED/);
   return { topic, prepared };
 }
@@ -104,7 +92,7 @@ describe('kafka.sink recovery', () => {
     await using out = await writer<number>(topic, SHORT);
     const checkpoint = [await publish(out, [1]), await prepare(out, [2])];
     // Three records, a commit marker and at last the abort marker.
-    await until(async () => (await highWatermark(topic)) === 5);
+    await until(async () => (await broker.highWatermark(topic)) === 5);
     assert.equal(await recover(topic, 2, checkpoint), 1);
     assert.equal(await recover(topic, 3, checkpoint), 0);
     await open.commit();

@@ -2,16 +2,9 @@ import assert from 'node:assert/strict';
 import { stat } from 'node:fs/promises';
 import { describe, it } from 'node:test';
 import kafkajs from 'kafkajs';
-import { kafka } from '../../runtime/connectors/kafka/index.ts';
 import { broker, until } from './broker.ts';
-import { prepare, publish, range, sinkContext, sorted, write, writing } from './job.ts';
-
-export function writer<T>(topic: string, options = {}, overrides = {}) {
-  return writing(
-    kafka.sink<T>({ brokers: broker.brokers, topic, ...options }),
-    sinkContext(broker.directory, topic, overrides),
-  );
-}
+import { prepare, publish, range, sorted, write } from './job.ts';
+import { writer } from './writer.ts';
 
 describe('kafka.sink', () => {
   it('publishes in order through overlapping transactions and reused ids, and aborts the rest on close', async () => {
@@ -124,6 +117,35 @@ describe('kafka.sink', () => {
     );
     await assert.rejects(out.flush!()!, /INVALID_RECORD/);
     await assert.rejects(prepare(out, []), /INVALID_RECORD/);
+  });
+
+  it('sends a batch that is not full without waiting for a checkpoint', async () => {
+    const topic = await broker.topic();
+    await using out = await writer<number>(topic);
+    for (const count of [1, 2]) {
+      await write(out, [count]);
+      await until(async () => (await broker.highWatermark(topic)) === count);
+    }
+    await publish(out, []);
+    assert.deepEqual(await broker.committedValues(topic), [1, 2]);
+  });
+
+  it('uses partitions that were added', async () => {
+    const topic = await broker.topic();
+    await using out = await writer<number>(topic, { key: (n: number) => n });
+    await publish(out, [0]);
+    await broker.admin.createPartitions({ topicPartitions: [{ topic, count: 3 }] });
+    await broker.ready(topic, 3);
+    for (const n of [1, 2]) await publish(out, [n]);
+    await publish(out, range(3, 100));
+    const found = await broker.committed(topic);
+    assert.deepEqual([found.length, new Set(found.map(({ partition }) => partition)).size], [100, 3]);
+  });
+
+  it('says where a timestamp that the topic refuses came from', async () => {
+    await using out = await writer<number>(await broker.topic());
+    out.write(1, Date.now() + 86_400_000, '+I');
+    await assert.rejects(out.prepare(), /INVALID_TIMESTAMP.* their event time .*message.timestamp.after.max.ms/);
   });
 
   it('says when no transaction timeout fits', async () => {

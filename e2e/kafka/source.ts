@@ -135,6 +135,32 @@ describe('kafka.source', () => {
     assert.deepEqual(await run.all(), [5, 6]);
   });
 
+  it('reaches a stop although compaction has removed the records and emptied the batches before it', async () => {
+    const topic = await broker.topic(1, {
+      'cleanup.policy': 'compact',
+      'segment.ms': '1',
+      'min.cleanable.dirty.ratio': '0',
+      'delete.retention.ms': '0',
+    });
+    await using producer = await broker.producer({ transactionalId: topic, idempotent: true, maxInFlightRequests: 1 });
+    for (const [key, value, end] of [
+      ['a', '0', 'commit'],
+      ['b', '1', 'commit'],
+      ['a', '-1', 'abort'],
+      ['b', null, 'commit'],
+    ] as const) {
+      const transaction = await producer.transaction();
+      await transaction.send({ topic, messages: [{ key, value }] });
+      await transaction[end]();
+    }
+    await until(async () => {
+      await broker.send(topic, [{ key: 'later', value: '9' }]);
+      await using run = await reading(source(topic, { metadata: true, stopAt: { offsets: { 0: 8 } } }));
+      await run.until(() => run.statuses.get(`${topic}:0`) === 'finished');
+      return String(run.records.map(({ offset }) => offset)) === '0';
+    });
+  });
+
   for (const codec of ['gzip', 'snappy', 'lz4', 'zstd']) {
     it(`reads ${codec} as Java writes it`, async () => {
       await using run = await reading(source(await filled(20_000, 1, { 'compression.type': codec })));
@@ -229,9 +255,57 @@ describe('kafka.source', () => {
   it('stops when its offsets are gone', async () => {
     const topic = await filled(10);
     await broker.admin.deleteTopicRecords({ topic, partitions: [{ partition: 0, offset: '7' }] });
-    await using late = await reading(source(topic), { restored: new Map([[`${topic}:0`, 3]]) });
-    await assert.rejects(late.all(1), new RegExp(`Offsets 3 to 6 of ${topic} partition 0 were deleted`));
-    await using ahead = await reading(source(topic), { restored: new Map([[`${topic}:0`, 50]]) });
-    await assert.rejects(ahead.all(1), /at offset 50 of .* which ends at 10/);
+    const from = (offset: number) => reading(source(topic), { restored: new Map([[`${topic}:0`, offset]]) });
+    await assert.rejects(from(3), new RegExp(`Offsets 3 to 6 of ${topic} partition 0 were deleted`));
+    await assert.rejects(from(50), /at offset 50 of .* which ends at 10/);
+    const restored = new Map([
+      [`${topic}:0`, 3],
+      [`${topic}:0:stop`, 3],
+    ]);
+    await using stopped = await reading(source(topic, { stopAt: 'latest' }), { restored });
+    assert.deepEqual(await stopped.all(), []);
+  });
+
+  it('stops when retention overtakes it', async () => {
+    const topic = await broker.topic();
+    for (const _ of range(0, 5)) await broker.send(topic, messages(['x'.repeat(900_000)]));
+    await using run = await reading(source(topic));
+    const configEntries = [{ name: 'retention.ms', value: '1' }];
+    await broker.admin.alterConfigs({ validateOnly: false, resources: [{ type: 2, name: topic, configEntries }] });
+    await until(async () => (await broker.admin.fetchTopicOffsets(topic))[0]!.low === '5');
+    await assert.rejects(run.all(5), /Offsets \d to 4 of .* were deleted, by retention/);
+  });
+
+  it('stops when its topic was made anew, however long that has grown, and then reads it whole if told to', async () => {
+    const topic = await filled(6, 2);
+    await using run = await reading(source(topic, { discoverEvery: '200ms' }));
+    await run.all(6);
+    const restored = new Map(run.checkpoint);
+    await broker.recreate(topic, 1);
+    await broker.send(topic, messages(range(10, 20)));
+    await assert.rejects(run.all(100), /created anew/);
+    await assert.rejects(
+      reading(source(topic), { restored }),
+      /offset 3 of .* partition 0, but the topic was deleted and created anew/,
+    );
+    const losses: string[] = [];
+    await using told = await reading(source(topic), { restored, acceptLoss: (loss) => losses.push(loss) });
+    assert.deepEqual(await told.all(10), range(10, 20));
+    assert.match(
+      losses.join('\n'),
+      /Carrying on from offset 0\n.*partition 1, which no longer exists. Carrying on without it/,
+    );
+  });
+
+  it('keeps its offsets, with a warning, in a copy of the topic in another cluster', async () => {
+    const topic = await filled(5);
+    const restored = new Map([[`${topic}:0`, { offset: 3, clusterId: 'old', topicId: 'old', leaderEpoch: 9 }]]);
+    const warnings: string[] = [];
+    await using run = await reading(source(topic), {
+      restored,
+      log: { info() {}, warn: (text) => warnings.push(text) },
+    });
+    assert.deepEqual(await run.all(), [3, 4]);
+    assert.match(warnings.join(), /from another Kafka cluster/);
   });
 });

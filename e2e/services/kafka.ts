@@ -13,7 +13,8 @@ const run = promisify(execFile);
 
 const POM = join(import.meta.dirname, 'kafka.pom.xml');
 const JARS = join(tmpdir(), `weir-kafka-${createHash('sha256').update(readFileSync(POM)).digest('hex').slice(0, 12)}`);
-const JAVA = ['-Xmx512m', '-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1', '-cp', join(JARS, '*')];
+const JAVA = ['-Xmx512m', '-XX:+UseSerialGC', '-cp', join(JARS, '*')];
+const QUICK_START = '-XX:TieredStopAtLevel=1';
 const START_DEADLINE_MS = 120_000;
 
 export interface KafkaOptions {
@@ -25,8 +26,11 @@ export interface KafkaOptions {
   directory?: string;
   /** Adds two TLS listeners: one that asks for a client certificate, and one for this user with PLAIN or SCRAM. */
   security?: { ca: string; cert: string; key: string; username: string; password: string };
-  /** Starts a second broker in this one's cluster. */
+  /** Starts a further broker in this one's cluster, by default with the id 2. */
   joins?: KafkaBroker;
+  nodeId?: number;
+  /** Lets Java optimise, which starts slower and then serves faster. */
+  optimised?: boolean;
   /** Further broker settings. */
   properties?: Record<string, string | number | boolean>;
 }
@@ -65,7 +69,7 @@ export async function startKafka(options: KafkaOptions): Promise<KafkaBroker> {
   const listeners = [`PLAINTEXT://${plain}`, ...(security ? [`SSL://${mutualTls}`, `SASL_SSL://${saslTls}`] : [])];
   const properties = {
     'process.roles': joins ? 'broker' : 'broker,controller',
-    'node.id': joins ? 2 : 1,
+    'node.id': joins ? (options.nodeId ?? 2) : 1,
     'controller.quorum.voters': `1@${joins?.controller ?? controller}`,
     'controller.listener.names': 'CONTROLLER',
     listeners: [...listeners, ...(joins ? [] : [`CONTROLLER://${controller}`])].join(),
@@ -91,7 +95,8 @@ export async function startKafka(options: KafkaOptions): Promise<KafkaBroker> {
   if (!existsSync(join(directory, 'data', 'meta.properties'))) await format(config, security);
 
   const log = join(directory, 'kafka.log');
-  const broker = spawn('java', [...JAVA, 'kafka.Kafka', config], { stdio: ['ignore', 'ignore', 'pipe'] });
+  const flags = options.optimised ? JAVA : [QUICK_START, ...JAVA];
+  const broker = spawn('java', [...flags, 'kafka.Kafka', config], { stdio: ['ignore', 'ignore', 'pipe'] });
   const kill = (): boolean => broker.kill('SIGKILL');
   process.once('exit', kill);
   const exited = once(broker, 'close');
@@ -129,7 +134,16 @@ async function format(config: string, security: KafkaOptions['security']): Promi
     (mechanism) => `--add-scram=${mechanism}=[name=${security?.username},password=${security?.password}]`,
   );
   const clusterId = `--cluster-id=${Buffer.from('weir-e2e-cluster').toString('base64url')}`;
-  await run('java', [...JAVA, 'kafka.tools.StorageTool', 'format', clusterId, '--config', config, ...users]);
+  await run('java', [
+    QUICK_START,
+    ...JAVA,
+    'kafka.tools.StorageTool',
+    'format',
+    clusterId,
+    '--config',
+    config,
+    ...users,
+  ]);
 }
 
 function securityProperties(security: NonNullable<KafkaOptions['security']>): Record<string, string> {

@@ -112,7 +112,7 @@ export class Batcher {
     const leaders = this.#target.leaders();
     for (let tries = this.#builders.length; tries > 0; tries--) {
       this.#sticky = (this.#sticky + 1) % this.#builders.length;
-      if (leaders[this.#sticky]!.id >= 0) return;
+      if ((leaders[this.#sticky]?.id ?? -1) >= 0) return;
     }
   }
 }

@@ -1,22 +1,24 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import {
   type Broker,
   type Connection,
   ConnectionPool,
   FindCoordinatorKeyTypes,
   findCoordinatorV2,
-  metadataV9,
+  metadataV10,
   ResponseError,
 } from '@platformatic/kafka';
 import pRetry from 'p-retry';
 import { KafkaError, refusal, translate } from './errors.ts';
 import type { ConnectionSettings } from './options.ts';
+import type { TopicIdentity } from './position.ts';
 
 export interface TopicPartition {
   readonly topic: string;
   readonly partition: number;
 }
 
-/** `id` is -1 while there is no leader. */
+/** `id` is -1 while there is no leader. It stays the same object until the leader, its epoch or the topic changes. */
 export interface Leader {
   readonly id: number;
   readonly epoch: number;
@@ -24,11 +26,18 @@ export interface Leader {
 
 export const NO_LEADER: Leader = { id: -1, epoch: -1 };
 export const REQUEST_TIMEOUT_MS = 30_000;
+/** After this many attempts, the broker that is asked for leaders may itself be cut off from the news. */
+const TRUSTING_ATTEMPTS = 5;
 
-type Request<Response> = (connection: Connection) => Promise<Response>;
+export type Answer = { throttleTimeMs: number };
+type Request<Response extends Answer> = (connection: Connection) => Promise<Response>;
 
 export function nameOf({ topic, partition }: TopicPartition): string {
   return `${topic} partition ${partition}`;
+}
+
+export function topicsOf(partitions: readonly TopicPartition[]): string {
+  return [...new Set(partitions.map(({ topic }) => topic))].join(', ');
 }
 
 export function addressOf({ host, port }: Broker): string {
@@ -39,10 +48,10 @@ function metadataOf(
   connection: Connection,
   topics: string[] | null,
   create: boolean,
-): Promise<metadataV9.MetadataResponse> {
-  return metadataV9.api.async(connection, topics, create).catch((error) => {
+): Promise<metadataV10.MetadataResponse> {
+  return metadataV10.api.async(connection, topics, create).catch((error) => {
     // One partition without a leader makes the client reject the whole response.
-    if (error instanceof ResponseError) return error.response as metadataV9.MetadataResponse;
+    if (error instanceof ResponseError) return error.response as metadataV10.MetadataResponse;
     throw error;
   });
 }
@@ -55,10 +64,12 @@ export class Cluster {
   readonly #data: ConnectionPool;
   readonly #control: ConnectionPool;
   readonly #closing = new AbortController();
-  readonly #leaders = new Map<string, Leader[]>();
+  readonly #topics = new Map<string, { identity: TopicIdentity; leaders: Leader[] }>();
+  /** A broker reads nothing from a connection that is over its quota, so a request sent early could time out. */
+  readonly #mutedUntil = new WeakMap<Connection, number>();
   readonly #coordinators = new Map<string, Broker>();
   #brokers = new Map<number, Broker>();
-  #failedContacts = 0;
+  #contact = 0;
 
   /** With `createTopics`, a broker that creates topics on demand may do so. */
   constructor(settings: ConnectionSettings, { createTopics }: { createTopics: boolean }) {
@@ -78,7 +89,12 @@ export class Cluster {
 
   /** By partition, as of the last look-up. */
   leaders(topic: string): readonly Leader[] {
-    return this.#leaders.get(topic) ?? [];
+    return this.#topics.get(topic)?.leaders ?? [];
+  }
+
+  /** Of a topic that has been described. */
+  identity(topic: string): TopicIdentity {
+    return this.#topics.get(topic)!.identity;
   }
 
   leader({ topic, partition }: TopicPartition): Leader {
@@ -95,13 +111,14 @@ export class Cluster {
     const { topics } = await this.#repeat('list the topics', () =>
       this.askAny((connection) => metadataOf(connection, null, false)),
     );
-    return topics.filter(({ isInternal }) => !isInternal).map(({ name }) => name);
+    return topics.filter(({ isInternal }) => !isInternal).map(({ name }) => name!);
   }
 
   /** Repeats `attempt` while its errors may pass. `action` completes the sentence "Cannot …". */
   retry<Result>(action: string, attempt: () => Promise<Result>): Promise<Result> {
     return this.#repeat(action, async (number) => {
-      if (number > 1) await this.#refresh([...this.#leaders.keys()]);
+      if (number > TRUSTING_ATTEMPTS) this.#contact++;
+      if (number > 1) await this.#refresh([...this.#topics.keys()]);
       return attempt();
     });
   }
@@ -115,28 +132,30 @@ export class Cluster {
   }
 
   /** For fetching and producing. */
-  transfer<Response>(broker: Broker, request: Request<Response>): Promise<Response> {
+  transfer<Response extends Answer>(broker: Broker, request: Request<Response>): Promise<Response> {
     return this.#send(this.#data, broker, request);
   }
 
-  ask<Response>(broker: Broker, request: Request<Response>): Promise<Response> {
+  ask<Response extends Answer>(broker: Broker, request: Request<Response>): Promise<Response> {
     return this.#send(this.#control, broker, request);
   }
 
   /** Stays with one broker until it fails. */
-  async askAny<Response>(request: (connection: Connection, broker: Broker) => Promise<Response>): Promise<Response> {
+  async askAny<Response extends Answer>(
+    request: (connection: Connection, broker: Broker) => Promise<Response>,
+  ): Promise<Response> {
     const candidates = [...this.#settings.brokers, ...this.#brokers.values()];
-    const turn = this.#failedContacts;
+    const turn = this.#contact;
     const broker = candidates[turn % candidates.length]!;
     try {
       return await this.ask(broker, (connection) => request(connection, broker));
     } catch (error) {
-      this.#failedContacts = turn + 1;
+      this.#contact = turn + 1;
       throw error;
     }
   }
 
-  async askCoordinator<Response>(
+  async askCoordinator<Response extends Answer>(
     type: 'GROUP' | 'TRANSACTION',
     id: string,
     request: Request<Response>,
@@ -162,9 +181,18 @@ export class Cluster {
     await closed;
   }
 
-  async #send<Response>(pool: ConnectionPool, broker: Broker, request: Request<Response>): Promise<Response> {
+  async #send<Response extends Answer>(
+    pool: ConnectionPool,
+    broker: Broker,
+    request: Request<Response>,
+  ): Promise<Response> {
     try {
-      return await request(await pool.get(broker));
+      const connection = await pool.get(broker);
+      const mutedMs = (this.#mutedUntil.get(connection) ?? 0) - performance.now();
+      if (mutedMs > 0) await sleep(mutedMs, undefined, { signal: this.signal });
+      const response = await request(connection);
+      if (response.throttleTimeMs > 0) this.#mutedUntil.set(connection, performance.now() + response.throttleTimeMs);
+      return response;
     } catch (error) {
       throw error instanceof KafkaError ? error : translate(addressOf(broker), error);
     }
@@ -196,15 +224,19 @@ export class Cluster {
     await this.askAny(async (connection, broker) => {
       const metadata = await metadataOf(connection, [...topics], this.#createTopics);
       this.#brokers = new Map(metadata.brokers.map((known) => [known.nodeId, known]));
-      for (const { errorCode, name, partitions } of metadata.topics) {
-        if (errorCode !== 0) throw refusal(addressOf(broker), errorCode);
-        // Partitions never go away, so a broker that knows of fewer is behind.
-        const leaders = [...this.leaders(name)];
-        for (const { partitionIndex, leaderId, leaderEpoch } of partitions) {
-          leaders[partitionIndex] = { id: leaderId, epoch: leaderEpoch };
+      for (const { errorCode, name, topicId, partitions } of metadata.topics) {
+        if (errorCode !== 0) throw refusal(addressOf(broker), errorCode, `topic ${name}`);
+        const known = this.#topics.get(name!);
+        // Partitions never go away and epochs never fall, so a broker that says otherwise of the same topic is behind.
+        const leaders = known?.identity.topicId === topicId ? [...known.leaders] : [];
+        for (const { partitionIndex, leaderId: id, leaderEpoch: epoch } of partitions) {
+          const last = leaders[partitionIndex];
+          if (!last || epoch > last.epoch || (epoch === last.epoch && id !== last.id))
+            leaders[partitionIndex] = { id, epoch };
         }
-        this.#leaders.set(name, leaders);
+        this.#topics.set(name!, { identity: { clusterId: metadata.clusterId ?? '', topicId }, leaders });
       }
+      return metadata;
     });
   }
 }

@@ -1,19 +1,20 @@
 import type { Sink, Source } from '../../sdk/connector.ts';
 import type { SinkSettings, SourceSettings } from './options.ts';
 import type { Decode } from './partition-buffer.ts';
+import type { KafkaPosition } from './position.ts';
 import type { PreparedTransaction } from './transaction.ts';
 
 // The modules that talk to Kafka are imported on first use, since the client is slow to load and large.
 
-export function kafkaSource<T>(settings: SourceSettings, decode: Decode): Source<T, number> {
+export function kafkaSource<T>(settings: SourceSettings, decode: Decode): Source<T, KafkaPosition> {
   const topics = settings.topic instanceof RegExp ? [] : settings.topic;
-  const source: Source<unknown, number> = {
+  const source: Source<unknown, KafkaPosition> = {
     kind: 'kafka',
     deadLetter: settings.deadLetter,
     check: async () => (await import('./check.ts')).checkTopics(settings, topics, { createTopics: false }),
     open: async (context) => (await import('./source-reader.ts')).openReader(settings, decode, context),
   };
-  return source as Source<T, number>;
+  return source as Source<T, KafkaPosition>;
 }
 
 export function kafkaSink(settings: SinkSettings): Sink<unknown, PreparedTransaction> {

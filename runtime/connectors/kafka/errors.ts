@@ -23,8 +23,9 @@ export function hasCode(error: unknown, ...codes: string[]): error is KafkaError
 }
 
 /** For an error code inside a response. */
-export function refusal(address: string, errorCode: number): KafkaError {
-  return translate(address, new ProtocolError(errorCode));
+export function refusal(address: string, errorCode: number, subject?: string): KafkaError {
+  const error = new ProtocolError(errorCode);
+  return translate(address, subject ? new ProtocolError(errorCode, `${subject}: ${error.message}`) : error);
 }
 
 /** Reduces the client's tree of errors to one that names the broker and says whether trying again can help. */

@@ -1,5 +1,5 @@
 import { createAPI, FetchIsolationLevels, fetchV11, type Reader } from '@platformatic/kafka';
-import { addressOf, byTopic, type Cluster, type TopicPartition } from './cluster.ts';
+import { addressOf, byTopic, type Cluster, nameOf, type TopicPartition } from './cluster.ts';
 import { type KafkaError, refusal } from './errors.ts';
 
 export interface AbortedTransaction {
@@ -17,24 +17,33 @@ export interface Fetched extends TopicPartition {
   readonly bytes: Buffer;
 }
 
+interface Wanted {
+  readonly offset: number;
+  /** The first partition that has data gets a whole batch, however large. The others get only those that fit. */
+  readonly maxBytes: number;
+}
+
 export interface FetchRequest {
   /** All led by one broker. */
-  readonly partitions: readonly (TopicPartition & { readonly offset: number })[];
+  readonly partitions: readonly (TopicPartition & Wanted)[];
   readonly isolation: 'READ_COMMITTED' | 'READ_UNCOMMITTED';
   readonly maxWaitMs: number;
-  /** For each partition. The first that has data gets a whole batch, however large. */
-  readonly maxBytes: number;
 }
 
 const MAX_RESPONSE_BYTES = 8 << 20;
 
-type Answer = Omit<Fetched, 'error'> & { errorCode: number };
+interface Response {
+  readonly throttleTimeMs: number;
+  readonly errorCode: number;
+  readonly answers: (Omit<Fetched, 'error'> & { errorCode: number })[];
+}
 
 /** Unlike the client's parser, leaves the records encoded, and keeps one partition's error from failing the others. */
-function parseResponse(_correlationId: number, _key: number, _version: number, reader: Reader): [number, Answer[]] {
+function parseResponse(_correlationId: number, _key: number, _version: number, reader: Reader): Response {
   const list = <Entry>(entry: () => Entry): Entry[] => reader.readArray(entry, false, false);
   const offset = (): number => Number(reader.readInt64());
-  const errorCode = reader.skip(4).readInt16(); // After the throttle time.
+  const throttleTimeMs = reader.readInt32();
+  const errorCode = reader.readInt16();
   reader.skip(4); // The session.
   const answers = list(() => {
     const topic = reader.readString(false);
@@ -49,17 +58,10 @@ function parseResponse(_correlationId: number, _key: number, _version: number, r
       return { topic, partition, ...head, aborted, bytes };
     });
   });
-  return [errorCode, answers.flat()];
+  return { throttleTimeMs, errorCode, answers: answers.flat() };
 }
 
-const api = createAPI<fetchV11.FetchRequest, [number, Answer[]]>(
-  1,
-  11,
-  fetchV11.createRequest,
-  parseResponse,
-  false,
-  false,
-);
+const api = createAPI<fetchV11.FetchRequest, Response>(1, 11, fetchV11.createRequest, parseResponse, false, false);
 
 /** One attempt, without a fetch session. */
 export async function fetchFromLeader(cluster: Cluster, request: FetchRequest): Promise<Fetched[]> {
@@ -69,15 +71,15 @@ export async function fetchFromLeader(cluster: Cluster, request: FetchRequest): 
     currentLeaderEpoch: cluster.leader(wanted).epoch,
     fetchOffset: BigInt(wanted.offset),
     lastFetchedEpoch: -1,
-    partitionMaxBytes: request.maxBytes,
+    partitionMaxBytes: wanted.maxBytes,
   })).map(({ name, partitions }) => ({ topicId: name, partitions }));
   const isolation = FetchIsolationLevels[request.isolation];
-  const [errorCode, answers] = await cluster.transfer(broker, (connection) =>
+  const { errorCode, answers } = await cluster.transfer(broker, (connection) =>
     api.async(connection, request.maxWaitMs, 1, MAX_RESPONSE_BYTES, isolation, 0, -1, topics, [], ''),
   );
   if (errorCode !== 0) throw refusal(addressOf(broker), errorCode);
   return answers.map(({ errorCode, ...answer }) => ({
     ...answer,
-    error: errorCode === 0 ? undefined : refusal(addressOf(broker), errorCode),
+    error: errorCode === 0 ? undefined : refusal(addressOf(broker), errorCode, nameOf(answer)),
   }));
 }

@@ -8,6 +8,7 @@ import {
   sinkSettings,
   sourceSettings,
 } from './options.ts';
+import type { KafkaPosition } from './position.ts';
 import type { PreparedTransaction } from './transaction.ts';
 
 export type {
@@ -23,9 +24,9 @@ export type {
 /** Reads the committed records of a topic. With `metadata` or `upsert` each comes as a {@link KafkaRecord}. */
 function source<T, Key = string>(
   options: KafkaSourceOptions<T, Key> & ({ metadata: true } | { upsert: true }),
-): Source<KafkaRecord<T, Key>, number>;
-function source<T>(options: KafkaSourceOptions<T> & { metadata?: false; upsert?: false }): Source<T, number>;
-function source(options: KafkaSourceOptions<unknown, unknown>): Source<unknown, number> {
+): Source<KafkaRecord<T, Key>, KafkaPosition>;
+function source<T>(options: KafkaSourceOptions<T> & { metadata?: false; upsert?: false }): Source<T, KafkaPosition>;
+function source(options: KafkaSourceOptions<unknown, unknown>): Source<unknown, KafkaPosition> {
   const settings = sourceSettings(options);
   return kafkaSource(settings, decoderFor(settings));
 }

@@ -1,5 +1,11 @@
-import { FetchIsolationLevels, listOffsetsV5, offsetCommitV7, offsetFetchV7 } from '@platformatic/kafka';
-import { byTopic, type Cluster, type TopicPartition } from './cluster.ts';
+import {
+  type Connection,
+  FetchIsolationLevels,
+  listOffsetsV5,
+  offsetCommitV7,
+  offsetFetchV7,
+} from '@platformatic/kafka';
+import { type Answer, byTopic, type Cluster, type TopicPartition, topicsOf } from './cluster.ts';
 import type { SourceSettings } from './options.ts';
 
 /** By split. */
@@ -37,28 +43,39 @@ function offsetsIn<Entry extends { partitionIndex: number }>(
   return new Map(entries.filter(([, found]) => found >= 0));
 }
 
-/** The first offset at or after a time, for the partitions that have one before any open transaction. */
-export function offsetsAt(cluster: Cluster, partitions: readonly TopicPartition[], time: number): Promise<Offsets> {
-  const askLeader = (led: TopicPartition[]): Promise<listOffsetsV5.ListOffsetsResponse> => {
+/** Sends each leader one request about its share of `partitions`. */
+export function askLeaders<Partition extends TopicPartition, Response extends Answer>(
+  cluster: Cluster,
+  action: string,
+  partitions: readonly Partition[],
+  request: (connection: Connection, led: Partition[]) => Promise<Response>,
+): Promise<Response[]> {
+  return cluster.retry(`${action} of ${topicsOf(partitions)}`, () => {
+    const groups = Map.groupBy(partitions, (partition) => cluster.leader(partition).id);
+    return Promise.all(
+      groups.values().map(async (led) => cluster.ask(cluster.leaderBroker(led[0]!), (to) => request(to, led))),
+    );
+  });
+}
+
+/** The first offset at or after a time, for the partitions that have one. By default, before any open transaction. */
+export async function offsetsAt(
+  cluster: Cluster,
+  partitions: readonly TopicPartition[],
+  time: number,
+  isolation: keyof typeof FetchIsolationLevels = 'READ_COMMITTED',
+): Promise<Offsets> {
+  const responses = await askLeaders(cluster, 'list the offsets', partitions, (connection, led) => {
     const topics = byTopic(led, (wanted) => ({
       partitionIndex: wanted.partition,
       currentLeaderEpoch: cluster.leader(wanted).epoch,
       timestamp: BigInt(time),
     }));
-    return cluster.ask(cluster.leaderBroker(led[0]!), (connection) =>
-      listOffsetsV5.api.async(connection, -1, FetchIsolationLevels.READ_COMMITTED, topics),
-    );
-  };
-  return cluster.retry(
-    `list the offsets of ${[...new Set(partitions.map(({ topic }) => topic))].join(', ')}`,
-    async () => {
-      const groups = Map.groupBy(partitions, (partition) => cluster.leader(partition).id);
-      const responses = await Promise.all([...groups.values()].map(async (led) => askLeader(led)));
-      return offsetsIn(
-        responses.flatMap(({ topics }) => topics),
-        ({ offset }) => offset,
-      );
-    },
+    return listOffsetsV5.api.async(connection, -1, FetchIsolationLevels[isolation], topics);
+  });
+  return offsetsIn(
+    responses.flatMap(({ topics }) => topics),
+    ({ offset }) => offset,
   );
 }
 

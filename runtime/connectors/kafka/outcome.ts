@@ -48,8 +48,8 @@ class Search {
   }
 
   async #step(): Promise<Outcome | undefined> {
-    const partitions = [{ ...this.#where, offset: this.#offset }];
-    const request = { partitions, isolation: this.#isolation, maxWaitMs: 0, maxBytes: 1 << 20 };
+    const partitions = [{ ...this.#where, offset: this.#offset, maxBytes: 1 << 20 }];
+    const request = { partitions, isolation: this.#isolation, maxWaitMs: 0 };
     const fetched = (await fetchFromLeader(this.#cluster, request))[0]!;
     if (hasCode(fetched.error, 'OFFSET_OUT_OF_RANGE')) return 'unknown';
     if (fetched.error) throw fetched.error;
@@ -70,6 +70,8 @@ class Search {
     const epochsLater = batch.producerEpoch - this.#transaction.producerEpoch;
     if (batch.isControl) {
       const marker = markerIn(batch);
+      // The first marker after the transaction's own batch is its own, however often the epoch was raised.
+      if (this.#markerDue) return marker ?? 'unknown';
       // A coordinator raises the epoch as it aborts. Any other marker is a later transaction's.
       return (marker === 'committed' && epochsLater === 0) || (marker === 'aborted' && epochsLater <= 1)
         ? marker

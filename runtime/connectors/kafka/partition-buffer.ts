@@ -3,9 +3,10 @@ import { Gathered } from '../../formats/changes.ts';
 import { NotReady } from '../../formats/not-ready.ts';
 import { Unreadable } from '../../formats/unreadable.ts';
 import type { SourceBatch } from '../../sdk/connector.ts';
-import { nameOf, type TopicPartition } from './cluster.ts';
+import { type Leader, nameOf, type TopicPartition } from './cluster.ts';
 import type { Fetched } from './fetch.ts';
 import { splitOf } from './offsets.ts';
+import type { Place } from './position.ts';
 import { batchesIn, type RecordBatch } from './record-batch.ts';
 import { markerIn, RecordCursor } from './record-cursor.ts';
 
@@ -21,6 +22,10 @@ export class PartitionBuffer implements TopicPartition {
   fetchOffset: number;
   /** Fetched and not yet decoded. */
   bytes = 0;
+  /** Of the last fetch that brought any. */
+  largestBatch = 0;
+  /** The leader whose log is known to continue what has been fetched. */
+  trusted: Leader | undefined;
   /** The first offset that is not to be read. */
   stopAt = Number.POSITIVE_INFINITY;
   /** Whether a record that cannot be decoded is given out as an `Unreadable`. */
@@ -30,17 +35,23 @@ export class PartitionBuffer implements TopicPartition {
   readonly #batches: RecordBatch[] = [];
   #cursor: RecordCursor | undefined;
   #position: number;
+  #log: Omit<Place, 'offset'>;
   #stableEnd: number;
-  #reported: Pick<SourceBatch<unknown, number>, 'position' | 'status'> | undefined;
+  #reported: { position: number; status: string } | undefined;
   #failure: Error | undefined;
 
-  constructor(where: TopicPartition, position: number, stableEnd: number) {
+  constructor(where: TopicPartition, { offset, ...log }: Place, stableEnd: number) {
     this.topic = where.topic;
     this.partition = where.partition;
     this.split = splitOf(where);
-    this.fetchOffset = position;
-    this.#position = position;
+    this.fetchOffset = offset;
+    this.#position = offset;
+    this.#log = log;
     this.#stableEnd = stableEnd;
+  }
+
+  get fetchPlace(): Place {
+    return { offset: this.fetchOffset, ...this.#log };
   }
 
   get finished(): boolean {
@@ -61,8 +72,11 @@ export class PartitionBuffer implements TopicPartition {
   accept({ bytes, aborted, stableEnd }: Pick<Fetched, 'bytes' | 'aborted' | 'stableEnd'>): void {
     const upcoming = aborted.toSorted((a, b) => b.firstOffset - a.firstOffset);
     const aborting = new Set<bigint>();
+    let largest = 0;
     for (const batch of batchesIn(bytes, nameOf(this))) {
       const { nextOffset } = batch;
+      largest = Math.max(largest, batch.bytes.length);
+      this.#log.leaderEpoch = batch.leaderEpoch;
       while (upcoming.length > 0 && upcoming.at(-1)!.firstOffset < nextOffset) aborting.add(upcoming.pop()!.producerId);
       const inAborted = aborting.size > 0 && batch.isTransactional && aborting.has(batch.producerId);
       if (batch.isControl) {
@@ -73,6 +87,7 @@ export class PartitionBuffer implements TopicPartition {
       }
       this.fetchOffset = Math.max(this.fetchOffset, nextOffset);
     }
+    this.largestBatch = largest || this.largestBatch;
     this.#stableEnd = stableEnd;
   }
 
@@ -80,7 +95,7 @@ export class PartitionBuffer implements TopicPartition {
    * Decodes up to `limit` records. Undefined when there is no news. The records before one that cannot be read are
    * given out first, with that one as the position, and the next call throws.
    */
-  take(decode: Decode, limit: number): SourceBatch<unknown, number> | undefined {
+  take(decode: Decode, limit: number): SourceBatch<unknown, Place> | undefined {
     if (this.#failure) throw this.#failure;
     const gathered = new Gathered();
     const { records, places: offsets } = gathered;
@@ -101,7 +116,7 @@ export class PartitionBuffer implements TopicPartition {
     return {
       split: this.split,
       records,
-      position,
+      position: { offset: position, ...this.#log },
       status,
       backlog: Number.isFinite(this.#stableEnd)
         ? Math.max(Math.min(this.#stableEnd, this.stopAt) - position, 0)

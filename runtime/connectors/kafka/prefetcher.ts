@@ -1,11 +1,12 @@
-import { type Cluster, nameOf } from './cluster.ts';
-import { hasCode } from './errors.ts';
+import { type Cluster, topicsOf } from './cluster.ts';
+import { hasCode, KafkaError } from './errors.ts';
 import { fetchFromLeader } from './fetch.ts';
-import { EARLIEST, LATEST, offsetsAt, splitOf } from './offsets.ts';
+import { lossError, lossesOf } from './losses.ts';
+import { splitOf } from './offsets.ts';
 import type { PartitionBuffer } from './partition-buffer.ts';
 import { Signal } from './signal.ts';
 
-/** Shared by a worker's partitions. Each holds at most two fetches of its share. */
+/** Shared by a worker's partitions. Each holds at most its share and one more fetch, of its share or one batch. */
 const BUDGET_BYTES = 16 << 20;
 const MAX_SHARE_BYTES = 1 << 20;
 const MIN_SHARE_BYTES = 32 << 10;
@@ -64,8 +65,7 @@ export class Prefetcher {
 
   async #serve(leader: number): Promise<void> {
     for (let led = this.#ledBy(leader); led.length > 0; led = this.#ledBy(leader)) {
-      const topics = [...new Set(led.map(({ topic }) => topic))].join(', ');
-      const polled = await this.#cluster.retry(`read ${topics}`, () => this.#fetch(leader));
+      const polled = await this.#cluster.retry(`read ${topicsOf(led)}`, () => this.#fetch(leader));
       const more = this.#ledBy(leader).some((buffer) => buffer.lagging && this.#hasRoom(buffer));
       if (!polled && !more) await this.#room.wait(SHORT_POLL_MS);
     }
@@ -77,26 +77,40 @@ export class Prefetcher {
   async #fetch(leader: number): Promise<boolean> {
     this.#followLeaders();
     const led = this.#ledBy(leader);
+    const doubted = led.filter(
+      (buffer) => leader >= 0 && !buffer.finished && buffer.trusted !== this.#cluster.leader(buffer),
+    );
+    if (doubted.length > 0) {
+      await this.#verify(doubted);
+      return this.#fetch(leader);
+    }
     const wanted = led.filter((buffer) => this.#hasRoom(buffer));
     if (wanted.length === 0) return false;
     // A long poll for quiet partitions would starve a busy one that is full now and empty in a moment.
     const polled = wanted.length === led.length;
-    const asked = new Map(wanted.map((buffer) => [buffer.split, { buffer, offset: buffer.fetchOffset }]));
+    const asked = new Map(
+      wanted.map((buffer) => [buffer.split, { buffer, offset: buffer.fetchOffset, from: buffer.trusted }]),
+    );
     const answers = await fetchFromLeader(this.#cluster, {
-      partitions: wanted.map(({ topic, partition, fetchOffset }) => ({ topic, partition, offset: fetchOffset })),
+      partitions: wanted.map(({ topic, partition, fetchOffset: offset, largestBatch }) => {
+        return { topic, partition, offset, maxBytes: Math.max(this.#share, largestBatch) };
+      }),
       isolation: 'READ_COMMITTED',
       maxWaitMs: polled ? LONG_POLL_MS : 0,
-      maxBytes: this.#share,
     }).catch((error) => {
       for (const buffer of wanted) buffer.markUnreachable();
       throw error;
     });
     let failure: Error | undefined;
     for (const answer of answers) {
-      const { buffer, offset } = asked.get(splitOf(answer))!;
-      // After a leader moved, the new one may have answered first.
-      if (buffer.fetchOffset !== offset || buffer.finished) continue;
-      if (hasCode(answer.error, 'OFFSET_OUT_OF_RANGE')) throw await this.#outOfRange(buffer);
+      const { buffer, offset, from } = asked.get(splitOf(answer))!;
+      // After a leader moved, the new one may have been checked, or have answered, first.
+      if (buffer.fetchOffset !== offset || buffer.trusted !== from || buffer.finished) continue;
+      if (hasCode(answer.error, 'OFFSET_OUT_OF_RANGE')) {
+        // The next attempt finds the cause.
+        buffer.trusted = undefined;
+        failure ??= new KafkaError(answer.error.message, { retriable: true });
+      }
       failure ??= answer.error;
       if (answer.error) buffer.markUnreachable();
       else buffer.accept(answer);
@@ -107,14 +121,11 @@ export class Prefetcher {
     return polled;
   }
 
-  async #outOfRange(buffer: PartitionBuffer): Promise<Error> {
-    const { fetchOffset: offset, split } = buffer;
-    const start = (await offsetsAt(this.#cluster, [buffer], EARLIEST)).get(split)!;
-    const end = (await offsetsAt(this.#cluster, [buffer], LATEST)).get(split)!;
-    const loss =
-      offset < start
-        ? `Offsets ${offset} to ${start - 1} of ${nameOf(buffer)} were deleted, by retention or by hand, before the job read them`
-        : `The job is at offset ${offset} of ${nameOf(buffer)}, which ends at ${end}: the topic was truncated or created anew`;
-    return new Error(`${loss}. To carry on from offset ${start}, run weir skip --lost-offsets`);
+  async #verify(buffers: readonly PartitionBuffer[]): Promise<void> {
+    const leaders = buffers.map((buffer) => this.#cluster.leader(buffer));
+    const readings = buffers.map(({ topic, partition, fetchPlace }) => ({ topic, partition, ...fetchPlace }));
+    const [loss] = await lossesOf(this.#cluster, readings);
+    if (loss) throw lossError(loss);
+    for (const [index, buffer] of buffers.entries()) buffer.trusted = leaders[index];
   }
 }

@@ -67,6 +67,10 @@ export class RecordBatch {
     return this.baseOffset + this.bytes.readInt32BE(FIELD.lastOffsetDelta) + 1;
   }
 
+  get leaderEpoch(): number {
+    return this.bytes.readInt32BE(FIELD.leaderEpoch);
+  }
+
   get count(): number {
     return this.bytes.readInt32BE(FIELD.count);
   }

@@ -12,6 +12,8 @@ import { type Claim, claim, fence, firstClaim, writerId } from './transactional-
 
 /** The job is held back while more than this waits for the brokers. */
 const MAX_UNSENT_BYTES = 8 << 20;
+/** The longest that a record waits for its batch to fill, so that a checkpoint finds little left to send. */
+const LINGER_MS = 100;
 
 export async function openWriter(
   settings: SinkSettings,
@@ -70,6 +72,7 @@ class KafkaWriter implements SinkWriter<unknown, PreparedTransaction> {
   #unsentBytes = 0;
   #steps: Promise<unknown> = Promise.resolve();
   #failure: unknown;
+  #linger: NodeJS.Timeout | undefined;
   #begun = 0;
   /** The transaction that the background has reached. */
   #open: { id: string; transaction: Transaction; backup: string } | undefined;
@@ -96,6 +99,7 @@ class KafkaWriter implements SinkWriter<unknown, PreparedTransaction> {
   }
 
   flush(): Promise<void> | undefined {
+    this.#linger ??= setTimeout(() => this.#sendOpenBatches(), LINGER_MS);
     return this.#failure || this.#unsentBytes > MAX_UNSENT_BYTES ? this.#catchUp() : undefined;
   }
 
@@ -115,11 +119,23 @@ class KafkaWriter implements SinkWriter<unknown, PreparedTransaction> {
 
   /** Output after the last checkpoint is aborted, or it would hold up the topic's readers until it expired. */
   async close(): Promise<void> {
+    clearTimeout(this.#linger);
     try {
       await this.#steps.catch(() => {});
       if (this.#open) await fence(this.#cluster, this.#open.id);
     } finally {
       await this.#cluster.close();
+    }
+  }
+
+  /** Batches go on filling while the brokers are busy, or small ones would pile up faster than they can be sent. */
+  #sendOpenBatches(): void {
+    if (this.#unsentBytes > 0 && !this.#failure) return void this.#linger!.refresh();
+    this.#linger = undefined;
+    try {
+      this.#batcher.sealAll();
+    } catch (error) {
+      void this.#schedule(() => Promise.reject(error));
     }
   }
 

@@ -2,7 +2,8 @@ import { setTimeout as sleep, setImmediate as yieldToIo } from 'node:timers/prom
 import pLimit from 'p-limit';
 import type { SourceBatch, SourceContext, SourceReader } from '../../sdk/connector.ts';
 import { workerFor } from './assignment.ts';
-import { Cluster, nameOf, type TopicPartition } from './cluster.ts';
+import { Cluster, type TopicPartition, topicsOf } from './cluster.ts';
+import { lossError, lossesOf, wayOn } from './losses.ts';
 import {
   checkPoint,
   commitOffsets,
@@ -17,10 +18,11 @@ import {
 } from './offsets.ts';
 import type { SourceSettings } from './options.ts';
 import { type Decode, PartitionBuffer } from './partition-buffer.ts';
+import { type KafkaPosition, placeOf } from './position.ts';
 import { Prefetcher } from './prefetcher.ts';
 import { Signal } from './signal.ts';
 
-type Batch = SourceBatch<unknown, number>;
+type Batch = SourceBatch<unknown, KafkaPosition>;
 
 const RECORDS_PER_READ = 1000;
 const IDLE_READ_MS = 500;
@@ -30,8 +32,8 @@ const STOP = ':stop';
 export async function openReader(
   settings: SourceSettings,
   decode: Decode,
-  context: SourceContext<number>,
-): Promise<SourceReader<unknown, number>> {
+  context: SourceContext<KafkaPosition>,
+): Promise<SourceReader<unknown, KafkaPosition>> {
   const reader = new KafkaReader(settings, decode, context);
   try {
     await reader.start();
@@ -42,9 +44,9 @@ export async function openReader(
   }
 }
 
-class KafkaReader implements SourceReader<unknown, number> {
+class KafkaReader implements SourceReader<unknown, KafkaPosition> {
   readonly #settings: SourceSettings;
-  readonly #context: SourceContext<number>;
+  readonly #context: SourceContext<KafkaPosition>;
   readonly #cluster: Cluster;
   readonly #decode: Decode;
   readonly #prefetcher: Prefetcher;
@@ -59,7 +61,7 @@ class KafkaReader implements SourceReader<unknown, number> {
   #turn = 0;
   #failure: unknown;
 
-  constructor(settings: SourceSettings, decode: Decode, context: SourceContext<number>) {
+  constructor(settings: SourceSettings, decode: Decode, context: SourceContext<KafkaPosition>) {
     this.#settings = settings;
     this.#context = context;
     this.#cluster = new Cluster(settings, { createTopics: false });
@@ -83,7 +85,7 @@ class KafkaReader implements SourceReader<unknown, number> {
         this.#topics.includes(topic) ? 'read' : 'retired',
       );
       for (const split of retired.map(splitOf)) this.#retire(split, restored.get(split)!);
-      await this.#assign(read, await this.#pastLosses(read, restored));
+      await this.#resume(read, restored);
       await this.#assignNew();
     } else {
       const partitions = this.#unassigned();
@@ -110,12 +112,14 @@ class KafkaReader implements SourceReader<unknown, number> {
     return this.#take(paused);
   }
 
-  async checkpointed(positions: ReadonlyMap<string, number>): Promise<void> {
+  async checkpointed(positions: ReadonlyMap<string, KafkaPosition>): Promise<void> {
     const { jobName, uid } = this.#context;
     const { groupId = `weir.${jobName.replace('/', '.')}.${uid}` } = this.#settings;
     if (groupId === false) return;
     this.#uncommitted = new Map(
-      [...positions].filter(([split]) => !split.endsWith(STOP) && this.#topics.includes(partitionOf(split).topic)),
+      [...positions]
+        .filter(([split]) => !split.endsWith(STOP) && this.#topics.includes(partitionOf(split).topic))
+        .map(([split, position]) => [split, placeOf(position).offset]),
     );
     // Of the calls that pile up behind a slow commit, only the newest offsets are sent.
     await this.#oneCommit(async () => {
@@ -158,28 +162,27 @@ class KafkaReader implements SourceReader<unknown, number> {
     await this.#cluster.describe(this.#topics);
   }
 
-  /** It is settled before the first read, so the first checkpoint has the new offsets. */
-  async #pastLosses(
-    partitions: readonly TopicPartition[],
-    restored: ReadonlyMap<string, number>,
-  ): Promise<ReadonlyMap<string, number>> {
-    const { acceptLoss } = this.#context;
-    if (acceptLoss === undefined) return restored;
-    const starts = await offsetsAt(this.#cluster, partitions, EARLIEST);
-    const ends = await offsetsAt(this.#cluster, partitions, LATEST);
-    const moved = new Map(restored);
-    for (const partition of partitions) {
-      const split = splitOf(partition);
-      const [offset, start, end] = [restored.get(split)!, starts.get(split)!, ends.get(split)!];
-      if (offset >= start && offset <= end) continue;
-      moved.set(split, start);
-      acceptLoss(
-        offset < start
-          ? `Skipped offsets ${offset} to ${start - 1} of ${nameOf(partition)}, which were deleted before the job read them`
-          : `Went from offset ${offset} of ${nameOf(partition)}, which ends at ${end}, to its start at ${start}`,
-      );
+  /** A loss is settled before the first read, so the first checkpoint has the new offsets. */
+  async #resume(partitions: readonly TopicPartition[], restored: ReadonlyMap<string, KafkaPosition>): Promise<void> {
+    const { acceptLoss, log } = this.#context;
+    const starts = new Map(restored);
+    const readings = partitions
+      .map((partition) => ({ ...partition, ...placeOf(restored.get(splitOf(partition))!) }))
+      .filter((reading) => reading.offset < (this.#restoredStop(splitOf(reading)) ?? Number.POSITIVE_INFINITY));
+    for (const loss of await lossesOf(this.#cluster, readings)) {
+      if (!acceptLoss) throw lossError(loss);
+      acceptLoss(`${loss.problem}. Carrying on ${wayOn(loss)}`);
+      if (loss.resumeAt !== undefined) starts.set(loss.split, loss.resumeAt);
+      else if (starts.delete(loss.split)) this.#retire(loss.split, null);
     }
-    return moved;
+    const moved = readings.filter(
+      ({ topic, clusterId }) => clusterId && clusterId !== this.#cluster.identity(topic).clusterId,
+    );
+    if (moved.length > 0) log.warn(`Reading ${topicsOf(moved)} from another Kafka cluster, at the offsets of the last`);
+    await this.#assign(
+      partitions.filter((partition) => starts.has(splitOf(partition))),
+      starts,
+    );
   }
 
   /** A stop stays where it was first put, however often the job restarts. */
@@ -187,12 +190,16 @@ class KafkaReader implements SourceReader<unknown, number> {
     await checkPoint(this.#cluster, this.#topics, 'stopAt', point);
     const stops = await offsetsOf(this.#cluster, this.#buffers, point, 'latest');
     for (const buffer of this.#buffers) {
-      buffer.stopAt = this.#context.restored?.get(buffer.split + STOP) ?? stops.get(buffer.split)!;
+      buffer.stopAt = this.#restoredStop(buffer.split) ?? stops.get(buffer.split)!;
       this.#retire(buffer.split + STOP, buffer.stopAt);
     }
   }
 
-  #retire(split: string, position: number | null): void {
+  #restoredStop(split: string): number | undefined {
+    return this.#settings.stopAt && (this.#context.restored?.get(split + STOP) as number | undefined);
+  }
+
+  #retire(split: string, position: KafkaPosition | null): void {
     this.#retired.push({ split, records: [], position, status: 'finished' });
   }
 
@@ -207,11 +214,14 @@ class KafkaReader implements SourceReader<unknown, number> {
     );
   }
 
-  async #assign(partitions: readonly TopicPartition[], starts: ReadonlyMap<string, number>): Promise<void> {
+  async #assign(partitions: readonly TopicPartition[], starts: ReadonlyMap<string, KafkaPosition>): Promise<void> {
     const ends = await offsetsAt(this.#cluster, partitions, LATEST);
     const buffers = partitions.map((partition) => {
       const split = splitOf(partition);
-      const buffer = new PartitionBuffer(partition, starts.get(split)!, ends.get(split)!);
+      const start = placeOf(starts.get(split)!);
+      const identity = this.#cluster.identity(partition.topic);
+      const place = start.topicId === identity.topicId ? start : { offset: start.offset, ...identity };
+      const buffer = new PartitionBuffer(partition, place, ends.get(split)!);
       buffer.passesUnreadable = this.#context.passesUnreadable === true;
       return buffer;
     });

@@ -139,6 +139,12 @@ export class Transaction {
       const largest = batches.reduce((size, { batch }) => Math.max(size, batch.bytes.length), 0);
       return new Error(`${error.message}. A batch of ${largest} bytes exceeds the topic's max.message.bytes`);
     }
+    if (hasCode(error, 'INVALID_TIMESTAMP')) {
+      return new Error(
+        `${error.message}. Records carry their event time unless the sink has a timestamp option, and the topic ` +
+          'limits it with message.timestamp.after.max.ms and message.timestamp.before.max.ms',
+      );
+    }
     if (hasCode(error, ...FENCED)) {
       const { timeoutMs } = this.#claim;
       return new Error(
