@@ -13,7 +13,8 @@ export interface TtlOptions {
 }
 
 /** Turns a class or any other value into plain data or bytes, and back. */
-export interface Codec<T, Stored = unknown> {
+// biome-ignore lint/suspicious/noExplicitAny: `state.value<Money>` cannot infer it, and `decode` must be able to use it.
+export interface Codec<T, Stored = any> {
   encode(value: T): Stored;
   decode(stored: Stored): T;
 }
