@@ -173,6 +173,19 @@ test('a value that is set and cleared between two barriers is never logged', asy
   job.close();
 });
 
+test('a burst of new keys becomes a base once it is over', async (t) => {
+  const job = await startWorkers(folderWith(t), 1, [], { cacheBytes: 2 ** 24 });
+  const [{ snapshots }] = job.workers;
+  const basesAfter = async (keys) => {
+    for (let key = 0; key < keys; key++) job.at(key).value.update('x'.repeat(1000));
+    const [{ bases }] = await job.snapshot();
+    await snapshots.makeBaseIfDue();
+    return bases.length;
+  };
+  assert.deepEqual([await basesAfter(2000), await basesAfter(1), await basesAfter(1)], [0, 0, 1]);
+  job.close();
+});
+
 test('a damaged local copy is downloaded again, and a damaged object is refused by name', async (t) => {
   const folder = folderWith(t);
   const job = await startWorkers(folder, 1, [], { backend: 'hashmap' });

@@ -50,6 +50,8 @@ export class StateSnapshots {
   /** The uploaded files of the open RocksDB, by their local names. */
   private uploaded: Base['files'];
   private log: SegmentWriter;
+  /** The entries of the latest seal. */
+  private lastLogged = 0;
   private wanted: 'base' | 'compaction' | undefined;
   /** The base that is being made or awaits the next barrier, with the keys that it uploads. */
   private making: { keys: string[]; done?: NewBase } | undefined;
@@ -120,9 +122,10 @@ export class StateSnapshots {
     const logged = log.reduce((sum, segment) => sum + segment.entries, 0);
     const toWrite = store === undefined ? cache.presentEntries / 2 : cache.dirtyEntries;
     const isLarge = sizeOf(log) > Math.min(Math.max(baseBytes / 4, MIB), 512 * MIB);
-    return (
-      this.wanted !== undefined || log.length >= MOST_SEGMENTS || (isLarge && logged > toWrite * LOGGED_PER_WRITTEN)
-    );
+    // After a backfill the job has time for a base, and without one every restore would replay all of the burst.
+    const hasCalmed = logged > this.lastLogged * MOST_SEGMENTS;
+    const isWorthIt = isLarge && (hasCalmed || logged > toWrite * LOGGED_PER_WRITTEN);
+    return this.wanted !== undefined || log.length >= MOST_SEGMENTS || isWorthIt;
   }
 
   private async seal(): Promise<void> {
@@ -130,6 +133,7 @@ export class StateSnapshots {
     this.log = new SegmentWriter(this.files.newPath('log.seg'));
     await gradually(this.table.cache.rollLog(this.log));
     sealed.flush();
+    this.lastLogged = sealed.entries;
     const { entries, path, digest } = sealed;
     if (entries > 0) this.segments.push({ range: this.options.range, entries, local: { path, digest } });
   }
