@@ -1,4 +1,5 @@
 import type { Background } from '../background.ts';
+import type { Bucket } from './bucket.ts';
 import type { Load } from './load.ts';
 
 export interface Setup {
@@ -15,6 +16,8 @@ export interface Site {
   /** For each worker or TaskManager. */
   memoryMiB: number;
   processes: Background;
+  /** Without it, checkpoints go to the folder. */
+  bucket?: Bucket;
 }
 
 export interface CheckpointSeen {
@@ -31,6 +34,8 @@ export interface Deployment {
   killWorker(disk: 'kept' | 'lost'): Promise<number>;
   /** The newest completed one. Throws if the job has failed other than by `killWorker`. */
   lastCheckpoint(): Promise<CheckpointSeen | undefined>;
+  /** What the latest restore took once its process had started, if the engine tells. */
+  restoreMs?(): Promise<number>;
   /** By the latest restore, if the engine tells. */
   downloadedBytes?(): Promise<number | undefined>;
 }

@@ -4,6 +4,7 @@ import { basename, join } from 'node:path';
 import getPort from 'get-port';
 import { FLINK_JARS, type FlinkSettings, flinkMemory, flinkSettings, JOBS_JAR, java } from '../flink.ts';
 import type { CheckpointSeen, Deployment, Setup, Site } from './deployment.ts';
+import { installS3Plugin, s3Environment, s3Settings } from './flink-s3.ts';
 import type { Load } from './load.ts';
 
 const HOST = '127.0.0.1';
@@ -91,12 +92,23 @@ export class FlinkDeployment implements Deployment {
     return { id: completed.id, durationMs: completed.end_to_end_duration, fullBytes: completed.state_size };
   }
 
+  async restoreMs(): Promise<number> {
+    const durations: number[] = [];
+    for (const { id } of (await this.#call(`jobs/${this.#job}`)).vertices) {
+      for (const subtask of (await this.#call(`jobs/${this.#job}/vertices/${id}`)).subtasks)
+        durations.push(subtask['status-duration'].INITIALIZING);
+    }
+    return Math.max(...durations);
+  }
+
   /** Gives the id of the uploaded jar. */
   async #startCluster(): Promise<string> {
-    const { folder, memoryMiB, processes } = this.#site;
+    const { folder, memoryMiB, processes, bucket } = this.#site;
+    if (bucket) await installS3Plugin();
     const [restPort, rpcPort] = [await getPort({ host: HOST }), await getPort({ host: HOST })];
     const settings = {
       ...flinkSettings(folder, 'rocksdb', memoryMiB),
+      ...(bucket && s3Settings(bucket, folder)),
       ...QUICK_RECOVERY,
       ...taskManagerSizes(memoryMiB),
       'rest.port': restPort,
@@ -111,7 +123,7 @@ export class FlinkDeployment implements Deployment {
     };
     await writeFile(join(folder, 'config.yaml'), JSON.stringify(settings));
     this.#url = `http://${HOST}:${restPort}/`;
-    processes.start([...java(JOB_MANAGER_HEAP_MIB, FLINK_JARS, JOB_MANAGER), '--configDir', folder]);
+    this.#start([...java(JOB_MANAGER_HEAP_MIB, FLINK_JARS, JOB_MANAGER), '--configDir', folder]);
     this.#startTaskManager(0);
     await processes.until('the JobManager', () => this.#call('overview').catch(() => undefined));
     const form = new FormData();
@@ -120,9 +132,14 @@ export class FlinkDeployment implements Deployment {
   }
 
   #startTaskManager(index: number): void {
-    const { folder, memoryMiB, processes } = this.#site;
+    const { folder, memoryMiB } = this.#site;
     const command = java(flinkMemory(memoryMiB, 'rocksdb').heapMiB, FLINK_JARS, TASK_MANAGER);
-    this.#taskManagers[index] = processes.start([...command, '-c', folder, `-Dtaskmanager.resource-id=${index}`]);
+    this.#taskManagers[index] = this.#start([...command, '-c', folder, `-Dtaskmanager.resource-id=${index}`]);
+  }
+
+  #start(command: string[]): number {
+    const { processes, bucket } = this.#site;
+    return processes.start(bucket ? [...s3Environment(bucket), ...command] : command);
   }
 
   async #stopWithSavepoint(): Promise<string> {

@@ -7,6 +7,7 @@ import { figures, onEachEngine } from './steady-run.ts';
 const VALUE_BYTES = 1000;
 const MEMORY_MIB = 512;
 const CHECKPOINTS_PER_RUN = 4;
+const SETTLING_CHECKPOINTS = 3;
 const INTERVAL_SECONDS = 10;
 
 async function beyondMemory(options: Options): Promise<void> {
@@ -65,7 +66,42 @@ async function checkpointAndRestore(options: Options): Promise<void> {
   );
 }
 
+async function restoreFromS3(options: Options): Promise<void> {
+  const keys = Math.ceil((2e9 * options.scale) / VALUE_BYTES);
+  const load = { version: 1, keys, valueBytes: VALUE_BYTES, rate: 200, every: 1, memoryMiB: 2048 };
+  const setup = { parallelism: 1, restartDelay: '0s' };
+  const outcomes = await onEachEngine(options, { ...load, inBucket: true, setup }, async (run) => {
+    await run.until(() => true);
+    // Meanwhile Flink's compactions end, and Weir makes its base.
+    for (let round = 1; round < SETTLING_CHECKPOINTS; round++) await run.nextCheckpoint();
+    const { fullBytes } = await run.nextCheckpoint();
+    const recoveries: number[] = [];
+    const restores: number[] = [];
+    while (recoveries.length < options.runs) {
+      const recovery = await run.recover('lost');
+      recoveries.push(recovery);
+      // Weir's own figure leaves out what it loads before its epoch begins, so the whole recovery stands for it.
+      restores.push((await run.deployment.restoreMs?.()) ?? recovery);
+    }
+    return { recoveries, restores, fullBytes, downloadedBytes: await run.deployment.downloadedBytes?.() };
+  });
+  const what = `${megabytes(keys * VALUE_BYTES)} from MinIO`;
+  printComparison(
+    `Recovery of ${what}, ms`,
+    figures(outcomes, ({ recoveries }) => median(recoveries)),
+    'lower',
+    `checkpoints of ${megabytes(outcomes.weir?.fullBytes)} and ${megabytes(outcomes.flink?.fullBytes)}`,
+  );
+  printComparison(
+    `The same, without the start of Flink's process, ms`,
+    figures(outcomes, ({ restores }) => median(restores)),
+    'lower',
+    `Weir downloaded ${megabytes(outcomes.weir?.downloadedBytes)}`,
+  );
+}
+
 export const LARGE_STATE: Benchmark[] = [
   { name: 'beyond-memory', run: beyondMemory },
   { name: 'checkpoint-and-restore', run: checkpointAndRestore },
+  { name: 'restore-from-s3', run: restoreFromS3 },
 ];

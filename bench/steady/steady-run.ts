@@ -6,6 +6,7 @@ import type { Options } from '../benchmark.ts';
 import { installFlink } from '../flink.ts';
 import { scratchFolder } from '../folders.ts';
 import { committedFiles } from '../records.ts';
+import { startBucket } from './bucket.ts';
 import { type CheckpointSeen, type Deployment, FIRST_SETUP, type Setup, type Site } from './deployment.ts';
 import { FlinkDeployment } from './flink-deployment.ts';
 import type { Load, Result } from './load.ts';
@@ -22,12 +23,13 @@ export class SteadyRun {
   readonly results: Result[] = [];
   readonly #read = new Set<string>();
   #load: Load;
-  #setup = FIRST_SETUP;
+  #setup: Setup;
 
-  constructor(engine: 'weir' | 'flink', site: Site, load: Load) {
+  constructor(engine: 'weir' | 'flink', site: Site, load: Load, setup: Setup) {
     this.deployment = engine === 'weir' ? new WeirDeployment(site) : new FlinkDeployment(site);
     this.site = site;
     this.#load = load;
+    this.#setup = setup;
   }
 
   /** Waits for a committed result that `matches`, and gives all that do. */
@@ -93,18 +95,24 @@ export class SteadyRun {
 /** Launches the job on each chosen engine in turn, measures it, and checks that its output was exactly once. */
 export async function onEachEngine<T>(
   options: Options,
-  { memoryMiB, ...load }: Load & { memoryMiB: number },
+  {
+    memoryMiB,
+    inBucket,
+    setup = FIRST_SETUP,
+    ...load
+  }: Load & { memoryMiB: number; inBucket?: boolean; setup?: Setup },
   measure: (run: SteadyRun, launchedAt: number) => Promise<T>,
 ): Promise<{ weir?: T; flink?: T }> {
   const outcomes: { weir?: T; flink?: T } = {};
   for (const engine of (['weir', 'flink'] as const).filter((name) => options.engine.includes(name))) {
     if (engine === 'flink') await installFlink();
     await using folder = await scratchFolder();
+    await using bucket = inBucket ? await startBucket(folder.path) : undefined;
     await using processes = new Background();
-    const site = { folder: folder.path, output: join(folder.path, 'output'), memoryMiB, processes };
-    const run = new SteadyRun(engine, site, load);
+    const site = { folder: folder.path, output: join(folder.path, 'output'), memoryMiB, processes, bucket };
+    const run = new SteadyRun(engine, site, load, setup);
     const launchedAt = Date.now();
-    await run.deployment.deploy(load, FIRST_SETUP);
+    await run.deployment.deploy(load, setup);
     outcomes[engine] = await measure(run, launchedAt);
     await run.check();
     console.error(

@@ -18,7 +18,7 @@ export class WeirDeployment implements Deployment {
   }
 
   async deploy(load: Load, { parallelism, restartDelay }: Setup): Promise<void> {
-    const { folder, output, memoryMiB, processes } = this.#site;
+    const { folder, output, memoryMiB, processes, bucket } = this.#site;
     const library = JSON.stringify(join(import.meta.dirname, 'steady-job.ts'));
     const spec = {
       job: { path: 'job.ts', params: { out: output } },
@@ -32,8 +32,9 @@ export class WeirDeployment implements Deployment {
       `import { steadyJob } from ${library};\nexport default steadyJob(${JSON.stringify(load)});`,
     );
     await this.#save('job.yaml', JSON.stringify(manifest));
-    if (processes.pids.length === 0)
-      processes.start([...weirRun(join(folder, 'job.yaml'), this.#state, {}), '--watch']);
+    if (processes.pids.length > 0) return;
+    const command = [...weirRun(join(folder, 'job.yaml'), this.#state, {}), '--watch'];
+    processes.start(bucket ? [...bucket.environment, ...command, '--storage', bucket.url] : command);
   }
 
   async killWorker(disk: 'kept' | 'lost'): Promise<number> {
