@@ -3,10 +3,10 @@
  * Those that are committed stand for what users have stored, and are never made again.
  */
 import assert from 'node:assert/strict';
-import { cpSync, existsSync } from 'node:fs';
+import { cpSync, existsSync, globSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { FORMAT_VERSION } from '../../runtime/checkpoint/format.ts';
+import { FORMAT_VERSION, openDocument, sealDocument } from '../../runtime/checkpoint/format.ts';
 import { JobRig } from '../job-rig.ts';
 import { fixtureJob, MADE_AT, ORDERS } from './job.ts';
 
@@ -44,6 +44,11 @@ test(`make ${FOLDER}`, async (t) => {
   await rig.until(() => status.completedCheckpoints > completed);
   await launch.store.quiet();
   cpSync(join(rig.folder, 'storage'), join(FOLDER, 'storage'), { recursive: true });
+  // The ledger gives the place of the last stop, which is a temporary folder of whoever runs this.
+  for (const path of globSync(join(FOLDER, 'storage/ledger/*'))) {
+    const record = JSON.stringify(openDocument(readFileSync(path), path));
+    writeFileSync(path, sealDocument(JSON.parse(record.replaceAll(rig.folder, '/weir'))));
+  }
 
   assert.equal((await launch.savepoint(join(rig.folder, 'savepoint'))).state, 'Completed');
   cpSync(join(rig.folder, 'savepoint'), join(FOLDER, 'savepoint'), { recursive: true });
