@@ -70,6 +70,8 @@ export class SourceTask extends Task {
     this.reader = await StepError.around(`source "${this.node.name}"`, () =>
       this.node.source.open({ ...context, restored, passesUnreadable, acceptLoss: repairs.acceptLoss }),
     );
+    if (typeof this.reader?.read !== 'function')
+      throw new TypeError(`source "${this.node.name}": its connector is no source, as open() gave no read function`);
   }
 
   /** Tells the reader in the background, since that serves only outside observers. */
