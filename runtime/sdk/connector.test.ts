@@ -105,3 +105,16 @@ export default defineJob((job) => job.source('in', counters([1])).sink('out', si
     Array.from({ length: 20_000 }, (_, i) => i),
   );
 });
+
+for (const [source, sink, cause] of [
+  ['print()', 'print()', /source "in": its connector is no source/],
+  ['NONE', 'NONE', /sink "out": its connector is no sink/],
+]) {
+  test(`a source and a sink that are mixed up give ${cause}`, async (t) => {
+    const job = `import { datagen, defineJob, print } from 'weir';
+const NONE = datagen({ count: 0, generate: String });
+export default defineJob((job) => job.source('in', ${source}).sink('out', ${sink}));`;
+    const args = ['run', 'job.ts', '--port', '0', '-D', 'spec.restart.strategy=none'];
+    assert.match((await weir(t, folderWith(t, { 'job.ts': job }), args)).stderr, cause);
+  });
+}

@@ -58,6 +58,8 @@ export class SinkTransactions {
   open(): Promise<unknown> {
     return this.each(async (exit) => {
       exit.writer = await exit.node.sink.open(await this.newContext(exit));
+      if (typeof exit.writer?.prepare !== 'function')
+        throw new TypeError('its connector is no sink, as open() gave no prepare function');
     });
   }
 
