@@ -1,6 +1,7 @@
 /** Reads the FILE of a command: a manifest, or a bare job for which it makes one up. */
 import { access } from 'node:fs/promises';
 import { basename, dirname, extname, resolve } from 'node:path';
+import { isTree } from '../api/flink/configuration.ts';
 import { isSql } from '../api/release.ts';
 import { SAVEPOINT_KIND } from '../api/savepoint.ts';
 import { API_VERSION, KIND, LONGEST_NAME, ManifestError } from '../api/stream-job.ts';
@@ -41,6 +42,16 @@ function bareJob(path: string): Document {
   };
 }
 
+const FREE_FORM = ['params', 'podTemplate', 'flinkConfiguration'];
+
+/** The API server takes a field with no value, such as a section that is all commented out, as not given. */
+function withoutEmptyFields<Value>(value: Value): Value {
+  if (!isTree(value)) return value;
+  const given = Object.entries(value).filter(([, field]) => field !== null);
+  const entries = given.map(([name, field]) => [name, FREE_FORM.includes(name) ? field : withoutEmptyFields(field)]);
+  return Object.fromEntries(entries);
+}
+
 function checkKinds(file: string, documents: Document[]): void {
   const stray = documents.find(
     ({ apiVersion, kind }) => apiVersion === API_VERSION && kind !== KIND && kind !== SAVEPOINT_KIND,
@@ -63,7 +74,7 @@ export async function readJobFile(file: string): Promise<JobFile> {
     path,
     directory: dirname(path),
     isBareJob,
-    jobs: documents.filter(({ kind }) => kind === KIND),
+    jobs: documents.filter(({ kind }) => kind === KIND).map(withoutEmptyFields),
     companions: documents.filter(({ kind }) => kind && kind !== KIND),
     find: (kind, name) => documents.find((document) => document.kind === kind && document.metadata?.name === name),
   };

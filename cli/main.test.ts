@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { ApiServer } from '../test/api-server.ts';
@@ -13,6 +14,7 @@ export default defineJob((job) => void job.source('none', datagen({ count: 0, ge
   'latin1.ts': Buffer.from("export default 'Köln';", 'latin1'),
   'broken.ts': '\nconst = 1;\n',
   'typo.yaml': JSON.stringify(manifest({ paralelism: 2 })),
+  'named.yaml': JSON.stringify(manifest({ job: { code: 'job.ts' } })),
   'torn.yaml': 'kind: StreamJob\nspec: [\n',
   'secret.yaml': JSON.stringify(
     manifest({ job: { path: 'job.ts', params: { key: { secretKeyRef: { name: 's', key: 'k' } } } } }),
@@ -29,6 +31,7 @@ const INVALID_CALLS = [
   ['run job.ts -D checkpoint.intervall=1s', /Did you mean spec\.checkpoint\.interval\?/],
   ['run empty.ts --port 0 --from-savepoint nowhere', /no complete savepoint at .*nowhere/],
   ['run latin1.ts', /latin1\.ts is not valid UTF-8/],
+  ['validate named.yaml', /spec\.job\.code: .*Name a file with spec\.job\.path/],
   ['run missing.yaml', /cannot read missing\.yaml/],
   ['validate broken.ts', /broken\.ts:2:7: /],
   ['validate torn.yaml', /torn\.yaml:3:1: /],
@@ -50,6 +53,12 @@ test('validate reads several documents with a byte order mark and CRLF', async (
   const folder = folderWith(t, { 'job.yaml': `\uFEFF${configMap}---\n${job}\n---\n`.replaceAll('\n', '\r\n') });
   const { exitCode, stdout } = await weir(t, folder, ['validate', 'job.yaml']);
   assert.deepEqual([exitCode, stdout], [0, 'totals is valid']);
+});
+
+test('weir --version is that of the package and the chart', async (t) => {
+  const { stdout } = await weir(t, folderWith(t), ['--version']);
+  const chart = readFileSync(new URL('../charts/weir/Chart.yaml', import.meta.url), 'utf8');
+  assert.equal(stdout, /^appVersion: (.+)/m.exec(chart)[1]);
 });
 
 test('status reads a job from the cluster', async (t) => {

@@ -1,5 +1,6 @@
 /** The `weir` command. Each subcommand is imported only when it runs, which keeps start-up short. */
-import { enableCompileCache } from 'node:module';
+import { readFileSync } from 'node:fs';
+import { enableCompileCache, findPackageJSON } from 'node:module';
 import { Command, CommanderError, InvalidArgumentError } from 'commander';
 import { messageOf } from '../api/errors.ts';
 import { EXIT, isInvalidInput, say } from './exit.ts';
@@ -21,6 +22,7 @@ function assignments(text: string, earlier: Assignment[] = []): Assignment[] {
 const FILE = 'a manifest, or a .ts, .js or .sql job';
 const NAMESPACE = "the job's namespace (default: that of the current context)";
 const program = new Command('weir').description('Stateful streaming jobs in TypeScript, exactly once').exitOverride();
+program.version(JSON.parse(readFileSync(findPackageJSON(import.meta.url)!, 'utf8')).version);
 
 program
   .command('run')

@@ -16,6 +16,7 @@ test('reads a manifest however it was saved', async (t) => {
     JOB.replaceAll('\n', '\r\n'),
     JOB.replaceAll('\n', '\r'),
     `\n\n# A comment\n---\n---\n${JOB}---\nkind: Secret`,
+    `${JOB}    params:\n  checkpoint:\n    # interval: 1s\n`,
     JSON.stringify({ kind: 'List', items: [{ kind: 'Secret' }, PARSED] }),
   ]) {
     assert.deepEqual(await read(t, text), [PARSED], text);
