@@ -1,4 +1,6 @@
 import { appendFile, type FileHandle, open } from 'node:fs/promises';
+import { withAppended } from '../../storage/local-damage.ts';
+import type { FileDigest } from '../../storage/object-store.ts';
 import { batchSize, PREFIX_BYTES, RecordBatch } from './record-batch.ts';
 import type { PartitionBatch } from './transaction.ts';
 
@@ -7,13 +9,21 @@ const VERSION = 1;
 const ENTRY_HEAD_BYTES = 5;
 const READ_BYTES = 4 << 20;
 
-export async function appendToBackup(path: string, batches: readonly PartitionBatch[]): Promise<void> {
+export interface Backup {
+  readonly path: string;
+  /** Of all that has been appended. */
+  digest: FileDigest;
+}
+
+export async function appendToBackup(backup: Backup, batches: readonly PartitionBatch[]): Promise<void> {
   const parts = batches.flatMap(({ partition, batch }) => {
     const head = Buffer.allocUnsafe(ENTRY_HEAD_BYTES);
     head.writeInt32BE(partition, head.writeUInt8(VERSION));
     return [head, batch.bytes];
   });
-  await appendFile(path, Buffer.concat(parts));
+  const bytes = Buffer.concat(parts);
+  backup.digest = withAppended(backup.digest, bytes);
+  await appendFile(backup.path, bytes);
 }
 
 /** Gives the batches a few megabytes at a time. Throws unless they are intact and hold `records` records in all. */

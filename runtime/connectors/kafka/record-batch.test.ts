@@ -5,6 +5,8 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { Reader, readRecordsBatch } from '@platformatic/kafka';
 import * as fc from 'fast-check';
+import { digestFile } from '../../storage/digest.ts';
+import { EMPTY_FILE } from '../../storage/local-damage.ts';
 import { appendToBackup, readBackup } from './backup.ts';
 import { BatchBuilder, Draft } from './batch-builder.ts';
 import { PartitionBuffer } from './partition-buffer.ts';
@@ -91,7 +93,9 @@ test('a backup is read back whole or refused', async (t) => {
   t.after(() => rm(folder, { recursive: true }));
   const path = join(folder, 'backup');
   const entries = [4, 0].map((partition) => ({ partition, batch: encode([{ value: `to ${partition}` }]) }));
-  for (const entry of entries) await appendToBackup(path, [entry]);
+  const backup = { path, digest: EMPTY_FILE };
+  for (const entry of entries) await appendToBackup(backup, [entry]);
+  assert.deepEqual(backup.digest, await digestFile(path));
   const read = () => Array.fromAsync(readBackup(path, 2));
   assert.deepEqual(await read(), [entries]);
 

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { ConfigResourceTypes, describeConfigsV2 } from '@platformatic/kafka';
 import type { Prepared, RowKind, SinkContext, SinkWriter } from '../../sdk/connector.ts';
-import { appendToBackup } from './backup.ts';
+import { EMPTY_FILE } from '../../storage/local-damage.ts';
+import { appendToBackup, type Backup } from './backup.ts';
 import { Batcher } from './batcher.ts';
 import { Cluster } from './cluster.ts';
 import { hasCode } from './errors.ts';
@@ -75,7 +76,7 @@ class KafkaWriter implements SinkWriter<unknown, PreparedTransaction> {
   #linger: NodeJS.Timeout | undefined;
   #begun = 0;
   /** The transaction that the background has reached. */
-  #open: { id: string; transaction: Transaction; backup: string } | undefined;
+  #open: { id: string; transaction: Transaction; backup: Backup } | undefined;
 
   constructor(
     settings: SinkSettings,
@@ -109,7 +110,9 @@ class KafkaWriter implements SinkWriter<unknown, PreparedTransaction> {
     return this.#schedule(async () => {
       const open = this.#open;
       this.#open = undefined;
-      return open && { transaction: open.transaction.prepared(this.#context.workerIndex), backup: open.backup };
+      if (!open) return undefined;
+      const { path, digest } = open.backup;
+      return { transaction: open.transaction.prepared(this.#context.workerIndex), backup: path, backupDigest: digest };
     });
   }
 
@@ -174,7 +177,7 @@ class KafkaWriter implements SinkWriter<unknown, PreparedTransaction> {
     this.#progress.notify();
   }
 
-  async #begin(): Promise<{ transaction: Transaction; backup: string }> {
+  async #begin(): Promise<{ transaction: Transaction; backup: Backup }> {
     const number = this.#begun++;
     const slot = number % this.#slots.length;
     const last = this.#slots[slot]!;
@@ -185,7 +188,8 @@ class KafkaWriter implements SinkWriter<unknown, PreparedTransaction> {
     ]);
     this.#slots[slot] = claimed;
     const transaction = new Transaction(this.#cluster, claimed, this.#topic);
-    this.#open = { id: claimed.id, transaction, backup: join(this.#context.scratch, `${number}.batches`) };
+    const backup = { path: join(this.#context.scratch, `${number}.batches`), digest: EMPTY_FILE };
+    this.#open = { id: claimed.id, transaction, backup };
     return this.#open;
   }
 }
