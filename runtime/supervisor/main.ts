@@ -45,7 +45,8 @@ if (assignment.podIndex === 0) {
 }
 await once(server.listen(assignment.listen), 'listening');
 const { port } = server.address() as AddressInfo;
-process.send?.({ port } satisfies PodListening);
+// A parent that has already let go of this pod is no error.
+process.send?.({ port } satisfies PodListening, () => {});
 const coordinator = assignment.podIndex === 0 ? `http://127.0.0.1:${port}` : assignment.coordinator!;
 const tellParent = (): void => {
   if (process.connected)
