@@ -1,12 +1,10 @@
 /** `npm run cluster:up`, `npm run cluster:down` and `npm run e2e`. */
-import { existsSync } from 'node:fs';
 import { Command, Option } from 'commander';
 import { messageOf } from '../api/errors.ts';
 import { choosePlatform } from './cluster/choose-platform.ts';
-import { setUp, tearDown } from './cluster/environment.ts';
-import { Kubectl } from './cluster/kubectl.ts';
-import type { Platform } from './cluster/platform.ts';
-import { failStepsOnSignal, runAloud } from './cluster/programs.ts';
+import { tearDown } from './cluster/environment.ts';
+import { withNewCluster } from './cluster/new-cluster.ts';
+import { runAloud } from './cluster/programs.ts';
 import { installKafka } from './services/kafka.ts';
 import { installMinio } from './services/minio.ts';
 
@@ -14,23 +12,6 @@ const LASTING_CLUSTER = 'weir-cluster';
 /** kafkajs sets a negative timeout on every idle connection. */
 const NODE = [process.execPath, '--disable-warning=TimeoutNegativeWarning'];
 const NODE_TEST = [...NODE, '--test', '--test-concurrency=1', '--test-reporter=spec'];
-
-/** Sets a cluster up and uses it. After a failure or an interruption it shows what the cluster knew, and removes it. */
-async function withNewCluster(name: string, use: (platform: Platform) => Promise<void>): Promise<void> {
-  const platform = await choosePlatform(name);
-  if (existsSync(platform.folder))
-    throw new Error(`${platform.folder} holds a cluster: run npm run cluster:down first`);
-  console.error(`Starting Kubernetes with ${platform.description}`);
-  failStepsOnSignal();
-  try {
-    await setUp(platform);
-    await use(platform);
-  } catch (error) {
-    console.error(await new Kubectl(platform).diagnose().catch(() => 'The cluster could not be asked for its logs.'));
-    await tearDown(platform);
-    throw error;
-  }
-}
 
 async function up(): Promise<void> {
   await withNewCluster(LASTING_CLUSTER, async (platform) => {

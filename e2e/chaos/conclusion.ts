@@ -1,5 +1,6 @@
 /** The end of a run: the job finishes its input and stops, and its output and bucket are checked. */
 import pWaitFor from 'p-wait-for';
+import type { Checkpoint } from '../../runtime/checkpoint/manifest.ts';
 import { type Backends, JOB_PREFIX } from './backends.ts';
 import { checkBucket } from './check-bucket.ts';
 import { checkResults } from './check-results.ts';
@@ -12,9 +13,9 @@ async function hasClosed(backends: Backends): Promise<boolean> {
   const keys = (await backends.objects(`${JOB_PREFIX}checkpoints/`)).map(({ name }) => name);
   const texts = await Promise.all(keys.map((key) => backends.read(key).catch(() => '')));
   return texts.some((text) => {
-    const watermarks = text && JSON.stringify(JSON.parse(text.split('\n')[1]!).parts.map((part) => part.watermarks));
-    const times = watermarks.match(/\d{4,}/g) ?? [];
-    return times.length > 0 && times.every((time) => Number(time) >= CLOSING_TIME - 1);
+    const { parts }: Checkpoint = JSON.parse(text.split('\n')[1] ?? '{"parts":[]}');
+    const steps = parts.flatMap(({ watermarks }) => watermarks);
+    return steps.length > 0 && steps.every(([, { current = 0 }]) => current >= CLOSING_TIME - 1);
   });
 }
 

@@ -3,7 +3,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Command, Option } from 'commander';
-import { execa } from 'execa';
+import { ExecaError, execa } from 'execa';
 import { tearDown } from '../cluster/environment.ts';
 import { withNewCluster } from '../cluster/new-cluster.ts';
 import { runAloud } from '../cluster/programs.ts';
@@ -47,6 +47,6 @@ try {
   await (cluster ? runOnCluster : runLocally)(options);
   console.log('Passed');
 } catch (error) {
-  console.error(`FAILED: ${(error as Error).message}`);
+  console.error(error instanceof ExecaError ? 'FAILED' : error);
   process.exitCode = 1;
 }

@@ -1,10 +1,11 @@
 /** Feeds and reads the topics with kafkajs, which shares no code with Weir's own client. */
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import kafkajs, { type Kafka, type Message } from 'kafkajs';
+import type { Kafka, Message, Producer } from 'kafkajs';
 import pRetry from 'p-retry';
 import pWaitFor from 'p-wait-for';
 import { makeOrders } from '../../test/totals.ts';
+import { kafkajs } from '../services/kafkajs.ts';
 import { CLOSING_TIME, PARTITIONS, TOPICS } from './orders.ts';
 
 const FEED_INTERVAL_MS = 200;
@@ -15,7 +16,7 @@ function client(brokers: string, retries: number): Kafka {
   return new kafkajs.Kafka({ brokers: [brokers], logLevel: kafkajs.logLevel.NOTHING, retry: { retries } });
 }
 
-function producerOf(kafka: Kafka): kafkajs.Producer {
+function producerOf(kafka: Kafka): Producer {
   return kafka.producer({ createPartitioner: kafkajs.Partitioners.DefaultPartitioner });
 }
 
@@ -28,7 +29,9 @@ async function sendOnce(brokers: string, topic: string, messages: Message[]): Pr
 export async function createTopics(brokers: string): Promise<void> {
   const admin = client(brokers, 10).admin();
   await admin.connect();
-  await admin.createTopics({ topics: Object.values(TOPICS).map((topic) => ({ topic, numPartitions: PARTITIONS })) });
+  // Results carry their event time, which is in 1970.
+  const settings = { numPartitions: PARTITIONS, configEntries: [{ name: 'retention.ms', value: '-1' }] };
+  await admin.createTopics({ topics: Object.values(TOPICS).map((topic) => ({ topic, ...settings })) });
   await admin.disconnect();
 }
 

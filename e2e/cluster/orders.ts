@@ -1,6 +1,7 @@
 /** Feeds and reads the topics of examples/totals.yaml with kafkajs, which shares no code with Weir's own client. */
-import kafkajs, { type Consumer, type Kafka, type Producer } from 'kafkajs';
+import type { Consumer, Kafka, Producer } from 'kafkajs';
 import { makeOrders, type Total } from '../../test/totals.ts';
+import { kafkajs } from '../services/kafkajs.ts';
 
 export interface Topics {
   orders: string;

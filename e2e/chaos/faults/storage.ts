@@ -3,12 +3,12 @@ import type { Random } from '../random.ts';
 import { type Call, passOn } from '../storage-proxy.ts';
 import { type FaultKind, soon } from './fault.ts';
 
-const REFUSALS = [
+const REFUSALS: [status: number, code: string][] = [
   [500, 'InternalError'],
   [503, 'SlowDown'],
   // Not tried again, so it fails a checkpoint or the job.
   [403, 'AccessDenied'],
-] as const;
+];
 
 type Behaviour = (call: Call, fault: { random: Random; over: Promise<void> }) => Promise<void>;
 
