@@ -88,7 +88,7 @@ export async function* allCalls(shape: Shape): AsyncGenerator<[string, Cost]> {
   yield ['weir/state: bootstrap', await script('bootstrap', 'first')];
   yield ['weir/state: change', await script('change', 'first', 'changed')];
   yield* callsToJob(shape, at);
-  yield ['weir/state: read', await script('read', 'exported')];
+  for (const work of ['read', 'readAll']) yield [`weir/state: ${work}`, await script(work, 'exported')];
   yield ['weir state list', await command('state', 'list', at('exported'))];
   yield ['weir state summary', await command('state', 'summary', at('exported'))];
   yield ['weir state dump', await command('state', 'dump', at('exported'), '--uid', uidsOf(1)[0]!, '--state', STATE)];

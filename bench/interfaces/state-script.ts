@@ -1,4 +1,4 @@
-/** A user's script for `weir state run`: state-script.ts bootstrap|change|read SHAPE SAVEPOINT [TARGET] */
+/** A user's script for `weir state run`: state-script.ts bootstrap|change|read|readAll SHAPE SAVEPOINT [TARGET] */
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import { newSavepoint, readSavepoint, type StateRow } from 'weir/state';
@@ -29,8 +29,8 @@ if (work === 'bootstrap') {
   await draft.write(target);
 } else {
   const savepoint = await readSavepoint(path);
+  const [read, states] = work === 'read' ? [savepoint.read(uidsOf(1)[0]!, STATE), 1] : [savepoint.readAll(), steps];
   let changed = 0;
-  for (const uid of uidsOf(steps))
-    for await (const { value } of savepoint.read<Stored>(uid, STATE)) changed += value.count;
-  assert.equal(changed, steps * keys, 'the values that were changed once');
+  for await (const { value } of read) changed += (value as Stored).count;
+  assert.equal(changed, states * keys, 'the values that were changed once');
 }

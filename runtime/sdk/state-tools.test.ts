@@ -56,6 +56,11 @@ test('every kind of state reads back as it was bootstrapped, whatever the number
   const folder = folderWith(t, {});
   const path = await everyKind().write(join(folder, 'a'));
   for (const [kind, rows] of Object.entries(ROWS)) assert.deepEqual(await rowsIn(path, kind), new Set(rows));
+  const all = await Array.fromAsync((await readSavepoint(path)).readAll());
+  assert.deepEqual(
+    new Set(all.map(({ uid, name, key, value }) => ({ uid, name, key, value }))),
+    new Set(Object.entries(ROWS).flatMap(([name, rows]) => rows.map((row) => ({ uid: 'step', name, ...row })))),
+  );
   const other = await everyKind({ maxParallelism: 7 }).write(join(folder, 'b'));
   assert.deepEqual(await compare(folder, path, other), new Set());
 });

@@ -2,7 +2,7 @@
 import { SavepointDraft } from '../savepoint/draft.ts';
 import { type Access, openSavepoint } from '../savepoint/savepoint.ts';
 import { temporaryFolder } from '../savepoint/scratch-files.ts';
-import { findState, rowsOf, type StateRow } from '../savepoint/state-rows.ts';
+import { findState, rowsOf, rowsOfAll, type StateRow } from '../savepoint/state-rows.ts';
 import { EMPTY_CATALOG, type StateDescriptor } from '../state/descriptors.ts';
 import { defaultKeyGroups, MOST_KEY_GROUPS } from '../state/key-groups.ts';
 import { checkOptionNames } from './options.ts';
@@ -16,6 +16,8 @@ export interface SavepointReader {
   readonly states: readonly Pick<StateDescriptor, 'uid' | 'name' | 'kind' | 'version' | 'ttlMs'>[];
   /** One row for each key, as `weir state dump` prints them. */
   read<Value = unknown>(uid: string, name: string): AsyncGenerator<StateRow & { value: Value }>;
+  /** The rows of every state, in one pass where `read` would make one for each. States take turns. */
+  readAll(): AsyncGenerator<StateRow & { uid: string; name: string }>;
   /** Begins a new savepoint with all that this one holds. */
   edit(): SavepointDraft;
 }
@@ -37,6 +39,11 @@ export async function readSavepoint(path: string, options: Access = {}): Promise
       await using scratch = await temporaryFolder();
       for await (const rows of rowsOf(savepoint, state, scratch.path))
         yield* rows as Iterable<StateRow & { value: Value }>;
+    },
+    async *readAll() {
+      await using scratch = await temporaryFolder();
+      for await (const [{ uid, name }, rows] of rowsOfAll(savepoint, catalog.states, scratch.path))
+        for (const row of rows) yield { uid, name, ...row };
     },
     edit: () => new SavepointDraft(savepoint, access),
   };
