@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { ByteReader } from '../codec/bytes.ts';
-import { keyIdentity } from '../codec/key-codec.ts';
+import { keyGroupOf, keyIdentity } from '../codec/key-codec.ts';
 import { encodeValue, readValue } from '../codec/value-codec.ts';
 import { type StateDescriptor, sameState } from '../state/descriptors.ts';
 import { RocksStore } from '../state/rocks-store.ts';
@@ -27,12 +27,14 @@ export async function* differences(
   const statesOf = ({ checkpoint }: Savepoint): StateDescriptor[] => checkpoint.catalog.states.filter(isWanted);
   const all = [...statesOf(first), ...statesOf(second)];
   const numbers = new Map(all.map((state) => [state, all.findIndex((other) => sameState(other, state))]));
+  /** It begins with the key group, so that rows arrive in its order and neither writes nor reads jump about. */
   const identityOf = (state: StateDescriptor, { key, namespace, value }: StateRow): Buffer => {
     // A key may have many timers.
     const time = state.kind === 'timers' ? keyIdentity(value as number) : '';
-    const text = `\0\0${time}${keyIdentity(key)}${namespace === undefined ? '' : keyIdentity(namespace)}`;
+    const text = `\0\0\0\0${time}${keyIdentity(key)}${namespace === undefined ? '' : keyIdentity(namespace)}`;
     const identity = Buffer.from(text, 'latin1');
-    identity.writeUInt16BE(numbers.get(state)!);
+    identity.writeUInt16BE(keyGroupOf(key, first.checkpoint.keyGroups));
+    identity.writeUInt16BE(numbers.get(state)!, 2);
     return identity;
   };
   const placeOf = ({ uid, name }: StateDescriptor, { key, namespace }: StateRow): Omit<Difference, 'change'> => ({
@@ -63,7 +65,7 @@ export async function* differences(
     }
     for (const { key, value } of waiting.scan(Buffer.of(0, 0), Buffer.of(0xff, 0xff, 0xff), false)) {
       const row = decode(value);
-      yield { ...placeOf(all[key.readUInt16BE()]!, row), change: 'removed', before: row.value };
+      yield { ...placeOf(all[key.readUInt16BE(2)]!, row), change: 'removed', before: row.value };
     }
   } finally {
     await waiting.destroy();
