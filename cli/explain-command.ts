@@ -40,7 +40,17 @@ async function graphOf({ code, sql }: Bundle, params: Record<string, string>): P
   const definition = await loadJobModule(file);
   if (!(definition instanceof JobDefinition))
     throw new Error('a job file must end with `export default defineJob(...)`');
-  return definition.build(params, placeholder);
+  const missing = new Set<string>();
+  try {
+    return await definition.build(params, (name) => {
+      missing.add(name);
+      return placeholder(name);
+    });
+  } catch (cause) {
+    if (missing.size === 0) throw cause;
+    const options = [...missing].map((name) => `--param ${name}=VALUE`).join(' ');
+    throw new Error(`${messageOf(cause)}\nIf a param without a value is the cause, give ${options}`, { cause });
+  }
 }
 
 /** Steps declare their states as they are created. None is opened or given a record. */

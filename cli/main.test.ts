@@ -11,6 +11,8 @@ const FILES = {
   'job.ts': 'export default 1;\n',
   'empty.ts': `import { datagen, defineJob } from 'weir';
 export default defineJob((job) => void job.source('none', datagen({ count: 0, generate: String })));`,
+  'kafka.ts': `import { defineJob, kafka } from 'weir';
+export default defineJob((job) => void job.source('in', kafka.source({ brokers: job.param('brokers'), topic: 'a' })));`,
   'latin1.ts': Buffer.from("export default 'Köln';", 'latin1'),
   'broken.ts': '\nconst = 1;\n',
   'typo.yaml': JSON.stringify(manifest({ paralelism: 2 })),
@@ -32,6 +34,7 @@ const INVALID_CALLS = [
   ['run empty.ts --port 0 --from-savepoint nowhere', /no complete savepoint at .*nowhere/],
   ['run latin1.ts', /latin1\.ts is not valid UTF-8/],
   ['validate named.yaml', /spec\.job\.code: .*Name a file with spec\.job\.path/],
+  ['explain kafka.ts', /^weir: kafka\.source: brokers: .*\n.*give --param brokers=VALUE$/],
   ['run missing.yaml', /cannot read missing\.yaml/],
   ['validate broken.ts', /broken\.ts:2:7: /],
   ['validate torn.yaml', /torn\.yaml:3:1: /],
