@@ -93,8 +93,7 @@ test('a frozen instance that wakes after its replacement has run publishes nothi
   // It freezes with input in hand, and wakes to more.
   job.send();
   const frozen = treeOf(old.ended.pid);
-  const signalAll = (signal: string) => frozen.forEach((pid) => void process.kill(pid, signal));
-  signalAll('SIGSTOP');
+  for (const pid of frozen) process.kill(pid, 'SIGSTOP');
   const replacement = job.start();
   try {
     job.send();
@@ -106,7 +105,8 @@ test('a frozen instance that wakes after its replacement has run publishes nothi
     }
     job.send();
   } finally {
-    signalAll('SIGCONT');
+    // Children first, as a parent that is awake may end them.
+    for (const pid of frozen.toReversed()) process.kill(pid, 'SIGCONT');
   }
   await assertStopsWith(old.ended, SUPERSEDED);
   await job.untilWhole();
