@@ -1,4 +1,4 @@
-import { appendFile, type FileHandle, open } from 'node:fs/promises';
+import { type FileHandle, open } from 'node:fs/promises';
 import { withAppended } from '../../storage/local-damage.ts';
 import type { FileDigest } from '../../storage/object-store.ts';
 import { batchSize, PREFIX_BYTES, RecordBatch } from './record-batch.ts';
@@ -21,9 +21,13 @@ export async function appendToBackup(backup: Backup, batches: readonly Partition
     head.writeInt32BE(partition, head.writeUInt8(VERSION));
     return [head, batch.bytes];
   });
-  const bytes = Buffer.concat(parts);
-  backup.digest = withAppended(backup.digest, bytes);
-  await appendFile(backup.path, bytes);
+  backup.digest = parts.reduce(withAppended, backup.digest);
+  await using file = await open(backup.path, 'a');
+  const { bytesWritten } = await file.writev(parts);
+  // A full disk cuts this kind of write short without an error.
+  if (bytesWritten < parts.reduce((sum, { length }) => sum + length, 0)) {
+    throw new Error(`ENOSPC: no space left on device, write '${backup.path}'`);
+  }
 }
 
 /** Gives the batches a few megabytes at a time. Throws unless they are intact and hold `records` records in all. */

@@ -76,11 +76,15 @@ function varintSize(value: number): number {
 
 /** Encodes records straight into the bytes of one transactional batch. */
 export class BatchBuilder {
-  #bytes = Buffer.allocUnsafe(1024);
+  #bytes: Buffer;
   #size = HEADER_BYTES;
   #count = 0;
   #baseTimestamp = 0;
   #maxTimestamp = 0;
+
+  constructor(expectedSize = 0) {
+    this.#bytes = Buffer.allocUnsafe(Math.max(1024, expectedSize));
+  }
 
   get size(): number {
     return this.#size;

@@ -24,6 +24,8 @@ export class Batcher {
   readonly #batchBytes: number;
   readonly #draft = new Draft();
   #builders: (BatchBuilder | undefined)[] = [];
+  /** By partition, the room to start a batch with, so that it is seldom copied as it grows. */
+  readonly #expectedSizes: number[] = [];
   #openBytes = 0;
   /** Records without a key fill one partition's batch, then move on. */
   #sticky: number;
@@ -83,7 +85,7 @@ export class Batcher {
   #append(partition: number, draft: Draft): boolean {
     let builder = this.#builders[partition];
     const before = builder?.size ?? 0;
-    builder ??= this.#builders[partition] = new BatchBuilder();
+    builder ??= this.#builders[partition] = new BatchBuilder(this.#expectedSizes[partition]);
     const appended = builder.append(draft, this.#batchBytes);
     this.#openBytes += builder.size - before;
     // Only a batch of one record gets this large. Sealing it now puts the blame on the record that is being written.
@@ -96,6 +98,8 @@ export class Batcher {
     if (!builder) return;
     this.#builders[partition] = undefined;
     this.#openBytes -= builder.size;
+    const most = Math.min(this.#batchBytes, (2 * MAX_OPEN_BYTES) / this.#builders.length);
+    this.#expectedSizes[partition] = Math.ceil(Math.min(most, builder.size * 1.5));
     if (partition === this.#sticky) this.#moveOn();
     const batch = builder.finish(this.#settings.compression);
     const { maxBatchBytes } = this.#target;

@@ -13,6 +13,16 @@ import { markerIn, RecordCursor } from './record-cursor.ts';
 /** Turns the record under the cursor into one for the job, or into `Changes`. */
 export type Decode = (cursor: RecordCursor, from: TopicPartition) => unknown;
 
+/** What may still be decoded in one read. */
+export interface Allowance {
+  records: number;
+  bytes: number;
+}
+
+function isSpent({ records, bytes }: Allowance): boolean {
+  return records <= 0 || bytes <= 0;
+}
+
 /** One partition's committed records between fetching and decoding, and the position among them. */
 export class PartitionBuffer implements TopicPartition {
   readonly topic: string;
@@ -92,16 +102,16 @@ export class PartitionBuffer implements TopicPartition {
   }
 
   /**
-   * Decodes up to `limit` records. Undefined when there is no news. The records before one that cannot be read are
+   * Decodes records out of `allowance`. Undefined when there is no news. The records before one that cannot be read are
    * given out first, with that one as the position, and the next call throws.
    */
-  take(decode: Decode, limit: number): SourceBatch<unknown, Place> | undefined {
+  take(decode: Decode, allowance: Allowance): SourceBatch<unknown, Place> | undefined {
     if (this.#failure) throw this.#failure;
     const gathered = new Gathered();
     const { records, places: offsets } = gathered;
     try {
-      while (records.length < limit && this.#batches.length > 0 && !this.waiting && !this.finished) {
-        this.#decodeBatch(decode, limit, gathered);
+      while (!isSpent(allowance) && this.#batches.length > 0 && !this.waiting && !this.finished) {
+        this.#decodeBatch(decode, allowance, gathered);
       }
     } catch (cause) {
       if (cause instanceof NotReady) this.#wait(cause.ready);
@@ -169,7 +179,7 @@ export class PartitionBuffer implements TopicPartition {
     this.#position = Math.max(this.#position, Math.min(offset, this.stopAt));
   }
 
-  #decodeBatch(decode: Decode, limit: number, gathered: Gathered<unknown>): void {
+  #decodeBatch(decode: Decode, allowance: Allowance, gathered: Gathered<unknown>): void {
     const batch = this.#batches[0]!;
     this.#moveTo(batch.baseOffset);
     this.#cursor ??= new RecordCursor(batch);
@@ -182,7 +192,9 @@ export class PartitionBuffer implements TopicPartition {
       if (this.finished) return;
       gathered.add(this.#decodeRecord(decode, cursor), offset);
       this.#position = offset + 1;
-      if (gathered.records.length >= limit && this.#position < batch.nextOffset) return;
+      allowance.records--;
+      allowance.bytes -= cursor.valueLength;
+      if (isSpent(allowance) && this.#position < batch.nextOffset) return;
     }
     this.#moveTo(batch.nextOffset);
     this.#cursor = undefined;

@@ -78,14 +78,14 @@ test('a buffer skips what lies before its position, and leaves a batch that is c
     ),
   );
   const buffer = new PartitionBuffer({ topic: 'orders', partition: 3 }, { offset: 11 }, 16);
-  const take = (limit) => buffer.take((cursor) => String(cursor.value(raw)), limit);
+  const take = (records, bytes = 1000) => buffer.take((cursor) => String(cursor.value(raw)), { records, bytes });
   buffer.accept({ bytes: Buffer.concat([first.bytes, second.bytes.subarray(0, -1)]), aborted: [], stableEnd: 16 });
   const batch = take(10);
   assert.deepEqual([batch.records, batch.position.offset, batch.status], [['b', 'c'], 13, 'behind']);
   assert.equal(batch.locate(1), 'orders partition 3 offset 12');
   assert.equal(take(10), undefined);
   buffer.accept({ bytes: second.bytes, aborted: [], stableEnd: 16 });
-  assert.deepEqual([take(2).position.offset, take(1).status, buffer.bytes], [15, 'caughtUp', 0]);
+  assert.deepEqual([take(10, 2).position.offset, take(1).status, buffer.bytes], [15, 'caughtUp', 0]);
 });
 
 test('a backup is read back whole or refused', async (t) => {

@@ -57,6 +57,11 @@ export class RecordCursor {
     return this.#appendTime !== undefined;
   }
 
+  /** In bytes, or -1 for a tombstone. */
+  get valueLength(): number {
+    return this.#valueLength;
+  }
+
   get isTombstone(): boolean {
     return this.#valueLength < 0;
   }

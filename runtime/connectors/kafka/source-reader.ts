@@ -17,14 +17,15 @@ import {
   splitOf,
 } from './offsets.ts';
 import type { SourceSettings } from './options.ts';
-import { type Decode, PartitionBuffer } from './partition-buffer.ts';
+import { type Allowance, type Decode, PartitionBuffer } from './partition-buffer.ts';
 import { type KafkaPosition, placeOf } from './position.ts';
 import { Prefetcher } from './prefetcher.ts';
 import { Signal } from './signal.ts';
 
 type Batch = SourceBatch<unknown, KafkaPosition>;
 
-const RECORDS_PER_READ = 1000;
+/** Few enough to die young. */
+const PER_READ: Readonly<Allowance> = { records: 1000, bytes: 512 << 10 };
 const IDLE_READ_MS = 500;
 /** Ends the name of a split that has no records, and whose position is where its partition stops. */
 const STOP = ':stop';
@@ -140,15 +141,14 @@ class KafkaReader implements SourceReader<unknown, KafkaPosition> {
     const batches = this.#retired;
     this.#retired = [];
     const first = this.#turn;
-    let allowance = RECORDS_PER_READ;
+    const allowance = { ...PER_READ };
     for (let step = 0; step < this.#buffers.length; step++) {
       const index = (first + step) % this.#buffers.length;
       const buffer = this.#buffers[index]!;
-      const limit = paused.has(buffer.split) ? 0 : allowance;
+      const limit = paused.has(buffer.split) ? { records: 0, bytes: 0 } : allowance;
       const batch = this.#prefetcher.drain(buffer, () => buffer.take(this.#decode, limit));
       if (!batch) continue;
       batches.push(batch);
-      allowance -= batch.records.length;
       if (batch.records.length > 0) this.#turn = index + 1;
     }
     return batches;
