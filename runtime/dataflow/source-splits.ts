@@ -86,6 +86,10 @@ export class SourceSplits {
     return [...this.unfinished.values()].flatMap(({ backlog }) => backlog ?? []);
   }
 
+  get allFinished(): boolean {
+    return this.unfinished.size === 0;
+  }
+
   get allCaughtUp(): boolean {
     return this.unfinished.values().every((split) => split.status !== 'behind');
   }

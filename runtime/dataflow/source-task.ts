@@ -250,7 +250,9 @@ export class SourceTask extends Task {
     const noneActive = least === Number.POSITIVE_INFINITY;
     if (!noneActive) this.setIdle(false);
     this.advance(noneActive ? splits.greatest : least);
-    this.setIdle(noneActive);
+    // Were it idle before its end, other inputs would move event time past the windows that its end is about to fire.
+    const isEnding = this.node.source.bounded && this.node.eventTime !== undefined && splits.allFinished;
+    if (!isEnding) this.setIdle(noneActive);
     if (!this.loaded && splits.allCaughtUp) {
       this.loaded = true;
       this.emitSignal('loaded');

@@ -74,6 +74,8 @@ export interface Source<T, Position extends Json = Json> {
   readonly kind: string;
   /** The tag of the side output that takes the records that cannot be decoded. */
   readonly deadLetter?: string;
+  /** Set if a reader ends once its splits are finished. It then does not count as idle in between. */
+  readonly bounded?: boolean;
   /** Rejects when the source cannot be read. Runs before a running version of the job is stopped for this one. */
   check?(context: ConnectorContext): Promise<void>;
   open(context: SourceContext<Position>): Promise<SourceReader<T, Position>>;

@@ -140,6 +140,7 @@ export function filesSource<T = unknown>(options: FilesSourceOptions<T>): Source
   return {
     kind: 'files',
     deadLetter,
+    bounded: !follow,
     async check(context) {
       await openInputFolder(path, follow, context);
     },

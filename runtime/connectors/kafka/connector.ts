@@ -11,6 +11,7 @@ export function kafkaSource<T>(settings: SourceSettings, decode: Decode): Source
   const source: Source<unknown, KafkaPosition> = {
     kind: 'kafka',
     deadLetter: settings.deadLetter,
+    bounded: settings.stopAt !== undefined,
     check: async () => (await import('./check.ts')).checkTopics(settings, topics, { createTopics: false }),
     open: async (context) => (await import('./source-reader.ts')).openReader(settings, decode, context),
   };

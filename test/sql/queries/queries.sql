@@ -200,3 +200,7 @@ GROUP BY shop HAVING COUNT(*) * 10 > (SELECT COUNT(*) FROM payments);
 -- parentheses: inserts
 SELECT a.id, p.id AS payment FROM ((SELECT id FROM orders WHERE id < 6) a JOIN payments p ON a.id = p.order_id)
 UNION ALL SELECT n, n FROM ((SELECT 1 AS n) UNION ALL (SELECT rate FROM rates WHERE rate > 9));
+-- window-join-at-end-of-input: inserts
+SELECT window_start, a.n, b.m FROM (SELECT window_start, window_end, COUNT(*) AS n FROM TABLE(TUMBLE(TABLE orders, DESCRIPTOR(ts), INTERVAL '1' MINUTE)) GROUP BY window_start, window_end) a
+LEFT JOIN (SELECT window_start, window_end, COUNT(*) AS m FROM TABLE(TUMBLE(TABLE payments, DESCRIPTOR(ts), INTERVAL '1' MINUTE)) WHERE `method` = 'cash' GROUP BY window_start, window_end) b
+USING (window_start, window_end);
