@@ -28,8 +28,8 @@ export interface TableSource {
   bounded: boolean;
   /** `scan.watermark.idle-timeout`, which takes the place of `table.exec.source.idle-timeout`. */
   idleTimeoutMs?: number;
-  /** Gives rows that hold just these columns, in this order. */
-  create(columns: readonly number[]): Source<Row>;
+  /** Gives rows that hold just these columns, in this order. It may leave the `unused` fields within them NULL. */
+  create(columns: readonly number[], unused?: ReadonlySet<Field>): Source<Row>;
 }
 
 export interface TableSink {

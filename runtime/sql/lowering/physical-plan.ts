@@ -1,9 +1,10 @@
 /** Works out which columns each relation must give, which step makes them, and that step's uid. */
-import { columnsIn } from '../planner/expression-tree.ts';
+import type { Expression } from '../expression.ts';
 import type { Relation, RelationOf } from '../planner/relation.ts';
 import { locating } from '../sql-error.ts';
 import { aggregateDesign, overDesign } from './aggregate-designs.ts';
 import type { Design, Layout, Planning } from './design.ts';
+import { type FieldPath, pathsIn } from './field-paths.ts';
 import { joinDesign } from './join-design.ts';
 import { lookupDesign } from './lookup-design.ts';
 import { fingerprint } from './meanings.ts';
@@ -26,6 +27,10 @@ function tableOf(rows: Relation): string {
   return rows.kind === 'values' ? 'values' : tableOf('inputs' in rows ? rows.inputs[0]! : rows.input);
 }
 
+function allPathsIn(expressions: Expression[]): FieldPath[] {
+  return expressions.flatMap((expression) => pathsIn(expression));
+}
+
 export class PhysicalPlan {
   private readonly planning: Planning;
   private readonly demands = new Map<Relation, Demand>();
@@ -40,8 +45,8 @@ export class PhysicalPlan {
   /** Call it for every output before asking for anything else. */
   feed(layout: Pick<Layout, 'rows' | 'values' | 'clock' | 'conditions'>, reader: object, isTimed = false): void {
     const { rows, values, clock, conditions } = layout;
-    const columns = columnsIn([...values, ...conditions, ...(clock ? [clock.time] : [])]);
-    this.demand(rows, columns, isTimed || (clock !== undefined && clock.time.kind !== 'literal'), reader);
+    const paths = allPathsIn([...values, ...conditions, ...(clock ? [clock.time] : [])]);
+    this.demand(rows, paths, isTimed || (clock !== undefined && clock.time.kind !== 'literal'), reader);
   }
 
   demandOf(rows: Relation): Demand {
@@ -80,16 +85,23 @@ export class PhysicalPlan {
     return [kind, ...tables, digest.slice(0, UID_DIGITS)].join('-');
   }
 
-  private demand(rows: Relation, columns: number[], isTimed: boolean, reader: object): void {
+  private demand(rows: Relation, paths: FieldPath[], isTimed: boolean, reader: object): void {
     this.readers.set(rows, (this.readers.get(rows) ?? new Set()).add(reader));
     const known = this.demands.get(rows);
-    const demand = { columns: new Set([...(known?.columns ?? []), ...columns]), isTimed: isTimed || !!known?.isTimed };
-    if (known && known.columns.size === demand.columns.size && known.isTimed === demand.isTimed) return;
+    const needed = [
+      ...new Map([...(known?.paths ?? []), ...paths].map((path) => [JSON.stringify(path), path])).values(),
+    ];
+    const columns = new Set(needed.map(([column]) => column));
+    const demand = { columns, paths: needed, isTimed: isTimed || !!known?.isTimed };
+    if (known && known.paths.length === needed.length && known.isTimed === demand.isTimed) return;
     this.demands.set(rows, demand);
-    const needed = [...demand.columns];
-    const pass = (input: Relation, read: number[]): void => this.demand(input, read, demand.isTimed, rows);
-    if (rows.kind === 'project') pass(rows.input, columnsIn(needed.map((index) => rows.expressions[index]!)));
-    else if (rows.kind === 'filter') pass(rows.input, [...needed, ...columnsIn(rows.conditions)]);
+    const pass = (input: Relation, read: FieldPath[]): void => this.demand(input, read, demand.isTimed, rows);
+    if (rows.kind === 'project')
+      pass(
+        rows.input,
+        needed.flatMap(([column, ...fields]) => pathsIn(rows.expressions[column]!, fields)),
+      );
+    else if (rows.kind === 'filter') pass(rows.input, [...needed, ...allPathsIn(rows.conditions)]);
     else if (rows.kind === 'union') for (const input of rows.inputs) pass(input, needed);
     else if (rows.kind !== 'scan' && rows.kind !== 'values') {
       const design = placed(rows, () => this.design(rows, demand.columns));

@@ -4,21 +4,24 @@ import type { Job } from '../../sdk/job.ts';
 import type { Expression } from '../expression.ts';
 import { compileExpression, compileProjection, describeExpression } from '../expressions/index.ts';
 import { quoteName } from '../expressions/type-families.ts';
-import { allColumns, columnsIn, substitute } from '../planner/expression-tree.ts';
+import { allColumns, substitute } from '../planner/expression-tree.ts';
 import type { RelationOf } from '../planner/relation.ts';
 import { namesOf } from '../planner/row-wise.ts';
 import { fixedLagOf } from '../planner/time-bounds.ts';
 import type { Row } from '../types.ts';
 import type { Branch } from './branches.ts';
 import type { Planning } from './design.ts';
+import { type FieldPath, pathsIn, unusedFields } from './field-paths.ts';
 
 export interface Demand {
   columns: Set<number>;
+  /** The parts of those columns that are read. */
+  paths: FieldPath[];
   /** Whether something behind it goes by the watermark. */
   isTimed: boolean;
 }
 
-/** Reads only the columns that are needed. */
+/** Reads only the columns and nested fields that are needed. */
 export function tableSource(
   job: Job,
   uid: string,
@@ -28,9 +31,8 @@ export function tableSource(
 ): Branch {
   const { environment, settings } = planning;
   const watermark = demand.isTimed ? table.watermark : undefined;
-  const read = [...new Set([...demand.columns, ...columnsIn(watermark ? [watermark.time, watermark.value] : [])])].sort(
-    (a, b) => a - b,
-  );
+  const paths = [...demand.paths, ...(watermark ? [...pathsIn(watermark.time), ...pathsIn(watermark.value)] : [])];
+  const read = [...new Set(paths.map(([column]) => column))].sort((a, b) => a - b);
   const columns = all.map(({ type }, column): Expression | undefined =>
     read.includes(column) ? { kind: 'column', index: read.indexOf(column), type } : undefined,
   );
@@ -41,9 +43,10 @@ export function tableSource(
   const source = table.source();
   const timing = time && {
     ...timingOf(time, value!, uid, environment),
-    idleAfter: source.idleTimeoutMs ?? settings.idleTimeoutMs,
+    idleAfter: (source.idleTimeoutMs ?? settings.idleTimeoutMs) || undefined,
   };
-  const stream = job.source(uid, source.create(read), timing);
+  const reader = source.create(read, unusedFields(table.definition.columns, paths));
+  const stream = job.source(uid, { ...reader, bounded: source.bounded }, timing);
   const marked = value ? `, with the watermark ${describeExpression(value, names)}` : '';
   stream.outlets[0]!.node.summary =
     `${names.map(quoteName).join(', ') || 'no column'} as ${source.changes === 'append' ? 'inserts' : 'a changelog'}${marked}`;

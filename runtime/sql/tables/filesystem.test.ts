@@ -3,6 +3,7 @@ import { test } from 'node:test';
 import * as fc from 'fast-check';
 import { folderWith } from '../../../test/folder-with.ts';
 import { inserts, readAll, table, textIn, writeAll } from '../../../test/tables.ts';
+import { weir } from '../../../test/weir-process.ts';
 
 const lines = (...texts) => texts.map((text) => `${text}\n`).join('');
 
@@ -104,7 +105,7 @@ test('any row survives every format, and JSON reads the same with and without it
     const text = await written(t, columns, inserts(rows), options);
     assert.deepEqual((await read(t, columns, text, options)).records, rows, JSON.stringify(options));
     if (options.format !== 'json') continue;
-    assert.deepEqual((await read(t, columns, text.replace(/^\{/gm, '{ '), options)).records, rows);
+    assert.deepEqual((await read(t, columns, text.replace(/^\{/gm, '{\t'), options)).records, rows);
   }
 });
 
@@ -161,4 +162,15 @@ test('reads Debezium events with or without their schema, and writes updates as 
     await written(t, 'a BIGINT', changes.slice(0, 2), { format: 'debezium-json' }),
     lines('{"before":null,"after":{"a":1},"op":"c"}', '{"before":{"a":1},"after":null,"op":"d"}'),
   );
+});
+
+test('a nested field that no query uses is not converted', async (t) => {
+  const cwd = folderWith(t, {
+    'in.json': lines('{"r":{"a":1,"b":"no number","c":{"d":2,"e":[]}}}', '{\t"r":{"b":{},"c":{"e":"x","d":3}}}'),
+    'job.sql': `CREATE TABLE t (r ROW<a INT, b INT, c ROW<d INT, e INT>>) WITH ('connector' = 'filesystem', 'path' = 'in.json', 'format' = 'json');
+      CREATE VIEW v AS SELECT r.a, r.c AS c FROM t;
+      CREATE TABLE o WITH ('connector' = 'print') AS SELECT a, c.d FROM v WHERE c.d > 0`,
+  });
+  const { stdout, stderr } = await weir(t, cwd, ['run', 'job.sql', '--port', '0']);
+  assert.equal(stdout, '+I[1, 2]\n+I[null, 3]', stderr);
 });

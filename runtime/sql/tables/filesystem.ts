@@ -68,10 +68,10 @@ export function filesystem(options: TableOptions): TableConnector {
       return {
         changes,
         bounded: !follow,
-        create(indexes) {
+        create(indexes, unused) {
           const columns = indexes.map((index) => table.columns[index]!);
           const wanted = columns.map((column) => (column.metadata ? undefined : column));
-          const lines = format.create(fields, wanted);
+          const lines = format.create(fields, wanted, unused);
           const fill = metadataReaders(columns, FILE_METADATA, table);
           return files.source({
             path,

@@ -5,7 +5,7 @@ import type { Decode } from '../../connectors/kafka/partition-buffer.ts';
 import type { RecordCursor } from '../../connectors/kafka/record-cursor.ts';
 import { Changes, mapDecoded, NOTHING } from '../../formats/changes.ts';
 import type { TableDefinition } from '../table.ts';
-import { type Row, type SqlType, UNBOUNDED_LENGTH } from '../types.ts';
+import { type Field, type Row, type SqlType, UNBOUNDED_LENGTH } from '../types.ts';
 import {
   BIGINT,
   type Column,
@@ -82,12 +82,18 @@ export function layoutOf(options: TableOptions, valueOption: string, keyColumns:
 }
 
 /** A column that is in both the key and the value is read from the value, unless that is a tombstone. */
-export function rowDecoder({ key, value }: Layout, columns: Column[], upsert: boolean, table: TableDefinition): Decode {
+export function rowDecoder(
+  { key, value }: Layout,
+  columns: Column[],
+  upsert: boolean,
+  table: TableDefinition,
+  unused?: ReadonlySet<Field>,
+): Decode {
   const inValue = columns.map((column) => {
     if (!column.metadata?.key.startsWith(VALUE_PREFIX)) return value.columns.includes(column) ? column : undefined;
     return { ...column, metadata: { ...column.metadata, key: column.metadata.key.slice(VALUE_PREFIX.length) } };
   });
-  const valueFormat = value.format.create(value.fields, inValue);
+  const valueFormat = value.format.create(value.fields, inValue, unused);
   if (!upsert && !inValue.includes(undefined))
     return (cursor) => (cursor.isTombstone ? NOTHING : cursor.value(valueFormat));
 

@@ -43,7 +43,7 @@ function tableSource(options: TableOptions, layout: Layout, upsert: boolean): Ta
   return {
     changes: upsert ? 'upsert' : layout.value.format.changelog ? 'retract' : 'append',
     bounded: given.stopAt !== undefined,
-    create: (indexes) =>
+    create: (indexes, unused) =>
       kafkaSource(
         settings,
         rowDecoder(
@@ -51,6 +51,7 @@ function tableSource(options: TableOptions, layout: Layout, upsert: boolean): Ta
           indexes.map((index) => table.columns[index]!),
           upsert,
           table,
+          unused,
         ),
       ),
   };

@@ -9,6 +9,8 @@ export interface JsonReading {
   failOnMissing: boolean;
   /** A value that does not fit its column becomes NULL. */
   lenient: boolean;
+  /** Nested fields that are left NULL. */
+  unused?: ReadonlySet<Field>;
 }
 
 type Reader = (value: unknown) => unknown;
@@ -104,7 +106,7 @@ function shapeReader(type: SqlType, path: string, reading: JsonReading): Reader 
   return (value) => (isObject(value) ? new Map(Object.keys(value).map((key) => [key, entry(value[key])])) : undefined);
 }
 
-function valueReader(type: SqlType, path: string, reading: JsonReading): Reader {
+export function valueReader(type: SqlType, path: string, reading: JsonReading): Reader {
   const readShape = shapeReader(type, path, reading);
   return (value) => {
     if (value === null) return null;
@@ -122,7 +124,7 @@ function objectReader(
 ): (object: object) => Row {
   const code = new Generator();
   const cells = fields.map((field) => {
-    if (!field) return 'null';
+    if (!field || reading.unused?.has(field)) return 'null';
     const name = code.constant(field.name);
     const read = code.constant(valueReader(field.type, path + field.name, reading));
     const missing = (): never => {

@@ -1,89 +1,205 @@
 /**
- * Most JSON has its fields in the table's order, with no others and no escapes. One regular expression checks such a
- * record and cuts out just the wanted values, which is quicker than parsing it and keeps every digit.
+ * Reads a row straight from a record's bytes, and only checks the values that are not wanted. That is several times
+ * quicker than parsing it, and keeps every digit. Whatever it is not sure of is left to the parser, errors included.
  */
-import type { Field, Row, SqlType } from '../../types.ts';
+import type { Field, Row } from '../../types.ts';
+import { DAY_MS, validDays } from '../../values/calendar.ts';
 import { Generator } from './generate.ts';
-import type { JsonReading } from './json-reader.ts';
-import { textReader } from './scalar-text.ts';
+import {
+  bytes,
+  CLOSE_BRACE,
+  COMMA,
+  load,
+  MINUS,
+  NO_MATCH,
+  NULL,
+  OPEN_BRACE,
+  plainTextEnd,
+  QUOTE,
+  skipMember,
+  skipNumber,
+  skipSpaces,
+  skipValue,
+  textBetween,
+  view,
+  ZERO,
+} from './json-bytes.ts';
+import { type JsonReading, jsonParser, valueReader } from './json-reader.ts';
+import { INTEGER_BITS, textReader } from './scalar-text.ts';
 
-const INTEGER = String.raw`-?(?:0|[1-9]\d*)`;
-const NUMBER = String.raw`${INTEGER}(?:\.\d+)?(?:[eE][+-]?\d+)?`;
-const CHARACTERS = String.raw`[^"\\\x00-\x1f]*`;
-const AFTER_VALUE = String.raw`(?:, ?(?=")|(?=\}))`;
-const UNQUOTED: Partial<Record<SqlType['name'], string>> = {
-  BOOLEAN: 'true|false',
-  ...{ TINYINT: INTEGER, SMALLINT: INTEGER, INT: INTEGER, BIGINT: INTEGER },
-  ...{ FLOAT: NUMBER, DOUBLE: NUMBER, DECIMAL: NUMBER },
-};
-/** Far below what the engine can compile. */
-const MAX_PATTERN_LENGTH = 20_000;
-/** After this many records in a row that do not match, only one in `RETRY_EVERY` is tried. */
-const PATIENCE = 8;
-const RETRY_EVERY = 64;
+/** Gives the value at a position and moves `cursor` behind it, or gives undefined. */
+type Scanner = (start: number) => unknown;
 
-function literally(name: string): string {
-  return JSON.stringify(name).replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+const cursor = { at: 0 };
+const MOST_SAFE_DIGITS = 15;
+
+function scanText(start: number): string | undefined {
+  if (bytes[start] !== QUOTE) return undefined;
+  const end = plainTextEnd(start + 1);
+  cursor.at = end + 1;
+  return bytes[end] === QUOTE ? textBetween(start + 1, end) : undefined;
 }
 
-/** A pattern, and the code that makes its value from the match `m`. */
-interface Part {
-  pattern: string;
-  value: string;
+function integerScanner(bits: number): Scanner {
+  const limit = 2 ** (bits - 1);
+  return (start) => {
+    const first = bytes[start] === MINUS ? start + 1 : start;
+    let value = 0;
+    let at = first;
+    for (let digit = bytes[at]! - ZERO; digit >>> 0 <= 9; digit = bytes[++at]! - ZERO) value = value * 10 + digit;
+    const isPlain = at > first && at - first <= MOST_SAFE_DIGITS && (bytes[first] !== ZERO || at === first + 1);
+    if (!isPlain || value >= limit || (bytes[at] !== COMMA && bytes[at] !== CLOSE_BRACE)) return undefined;
+    cursor.at = at;
+    return first > start ? 0 - value : value;
+  };
 }
 
-class Shortcut {
-  readonly code = new Generator();
-  readonly #reading: JsonReading;
-  #groups = 0;
+/** 10,000 unless both are digits. */
+function pairAt(at: number): number {
+  const tens = bytes[at]! - ZERO;
+  const ones = bytes[at + 1]! - ZERO;
+  return tens >>> 0 <= 9 && ones >>> 0 <= 9 ? tens * 10 + ones : 10_000;
+}
 
-  constructor(reading: JsonReading) {
-    this.#reading = reading;
-  }
-
-  object(fields: readonly Field[], isWanted: (field: Field) => boolean): { pattern: string; values: string[] } {
-    const parts = fields.map((field) => this.#value(field.type, isWanted(field)));
-    const members = parts.map(({ pattern }, index) => {
-      const member = `${literally(fields[index]!.name)}: ?(?:${pattern}|null)${AFTER_VALUE}`;
-      return this.#reading.failOnMissing ? member : `(?:${member}|)`;
-    });
-    return { pattern: String.raw`\{${members.join('')}\}`, values: parts.map(({ value }) => value) };
-  }
-
-  #value(type: SqlType, wanted: boolean): Part {
-    if (type.name === 'ARRAY' || type.name === 'MAP') return { pattern: 'null', value: 'null' };
-    const group = `m[${wanted ? ++this.#groups : 0}]`;
-    const open = wanted ? '(' : '(?:';
-    if (type.name === 'ROW') {
-      const { pattern, values } = this.object(type.fields, () => wanted);
-      return { pattern: `${open})${pattern}`, value: `${group} === undefined ? null : [${values.join(', ')}]` };
+/** For `"2024-05-06 09:00:01.5"`, to the millisecond. */
+function timestampScanner(separator: string, endsInZ: boolean): Scanner {
+  const between = separator.charCodeAt(0);
+  const last = { date: 0, midnight: Number.NaN };
+  return (start) => {
+    if (bytes[start] !== QUOTE || bytes[start + 5] !== MINUS || bytes[start + 8] !== MINUS) return undefined;
+    if (bytes[start + 11] !== between || bytes[start + 14] !== 0x3a || bytes[start + 17] !== 0x3a) return undefined;
+    const year = pairAt(start + 1) * 100 + pairAt(start + 3);
+    const month = pairAt(start + 6);
+    const day = pairAt(start + 9);
+    const hours = pairAt(start + 12);
+    const minutes = pairAt(start + 15);
+    const seconds = pairAt(start + 18);
+    if (year > 9999 || month > 12 || day > 31 || hours > 23 || minutes > 59 || seconds > 59) return undefined;
+    const date = (year * 100 + month) * 100 + day;
+    if (date !== last.date) last.midnight = (validDays(year, month, day) ?? Number.NaN) * DAY_MS;
+    last.date = date;
+    let millis = ((hours * 60 + minutes) * 60 + seconds) * 1000;
+    let at = start + 20;
+    if (bytes[at] === 0x2e) {
+      for (let unit = 100; (bytes[++at]! - ZERO) >>> 0 <= 9 && at < start + 30; unit = (unit / 10) | 0)
+        millis += (bytes[at]! - ZERO) * unit;
     }
-    const unquoted = UNQUOTED[type.name];
-    const pattern = unquoted ? `${open}${unquoted})` : `"${open}${CHARACTERS})"`;
-    if (type.name === 'VARCHAR' || type.name === 'CHAR') return { pattern, value: `${group} ?? null` };
-    const read = this.code.constant(textReader(type, this.#reading.separator));
-    return { pattern, value: `${group} === undefined ? null : ${read}(${group}) ?? (fits = null)` };
+    if ((endsInZ && bytes[at++] !== 0x5a) || bytes[at] !== QUOTE || Number.isNaN(last.midnight)) return undefined;
+    cursor.at = at + 1;
+    return last.midnight + millis;
+  };
+}
+
+function usualFormScanner({ type }: Field, reading: JsonReading): Scanner {
+  const fromText = textReader(type, reading.separator);
+  switch (type.name) {
+    case 'ROW':
+      return objectScanner(type.fields, reading);
+    case 'CHAR':
+    case 'VARCHAR':
+      return scanText;
+    case 'TINYINT':
+    case 'SMALLINT':
+    case 'INT':
+    case 'BIGINT':
+      return integerScanner(INTEGER_BITS[type.name]);
+    case 'FLOAT':
+    case 'DOUBLE':
+    case 'DECIMAL':
+      return (start) => {
+        cursor.at = skipNumber(start);
+        return cursor.at === NO_MATCH ? undefined : fromText(textBetween(start, cursor.at));
+      };
+    case 'BOOLEAN':
+      return (start) => {
+        cursor.at = bytes[start] === 0x74 || bytes[start] === 0x66 ? skipValue(start) : NO_MATCH;
+        return cursor.at === NO_MATCH ? undefined : bytes[start] === 0x74;
+      };
+    default:
+      if (type.name.startsWith('TIMESTAMP') && (type as { precision: number }).precision <= 3)
+        return timestampScanner(reading.separator, type.name === 'TIMESTAMP_LTZ');
+      return (start) => {
+        const text = scanText(start);
+        return text === undefined ? undefined : fromText(text);
+      };
   }
 }
 
-/** Gives the `wanted` ones of `fields`, or undefined for a record that needs parsing. */
+/** Parses just this value. */
+function anyFormScanner(field: Field, reading: JsonReading): Scanner {
+  const read = valueReader(field.type, field.name, reading);
+  const parse = jsonParser([field], (parsed) => read((parsed as unknown[])[0]));
+  return (start) => {
+    cursor.at = skipValue(start);
+    return cursor.at === NO_MATCH ? undefined : parse(`[${textBetween(start, cursor.at)}]`);
+  };
+}
+
+/** Code that tells whether `"name":` stands at `at`. */
+function nameTest(name: Buffer): string {
+  const tests = [];
+  for (let offset = 0; offset < name.length; offset += 4) {
+    const length = Math.min(name.length - offset, 4);
+    const spare = 32 - 8 * length;
+    tests.push(`view.getInt32(at + ${offset}, true) << ${spare} === ${name.readIntLE(offset, length) << spare}`);
+  }
+  return tests.join(' && ');
+}
+
+/** One round of its loop takes the members that come in the order of `fields`, so any order works. */
+function objectScanner(fields: readonly (Field | undefined)[], reading: JsonReading): Scanner {
+  const code = new Generator();
+  const wanted = fields.map((field) => (field && !reading.unused?.has(field) ? field : undefined));
+  const next = `
+    if (bytes[at] !== ${COMMA}) break members;
+    if (bytes[++at] !== ${QUOTE}) at = skipSpaces(at);`;
+  const members = wanted.map((field, index) => {
+    if (!field) return '';
+    const name = Buffer.from(`${JSON.stringify(field.name)}:`);
+    const [usual, any] = [usualFormScanner, anyFormScanner].map((scanner) => code.constant(scanner(field, reading)));
+    return `if (${nameTest(name)}) {
+      at = skipSpaces(at + ${name.length});
+      if (view.getInt32(at, true) === ${NULL}) { v${index} = null; at += 4; }
+      else {
+        if ((v${index} = ${usual}(at)) === undefined && (v${index} = ${any}(at)) === undefined) return undefined;
+        at = cursor.at;
+      }
+      ${next}
+    }`;
+  });
+  const cells = wanted.map((field, index) => (field ? `v${index}` : 'null'));
+  const variables = cells.filter((cell) => cell !== 'null');
+  const tools = code.constant({ bytes, view, cursor, skipSpaces, skipMember });
+  return code.build(`(({ bytes, view, cursor, skipSpaces, skipMember }) => (start) => {
+    if (bytes[start] !== ${OPEN_BRACE}) return undefined;
+    ${variables.map((name) => `let ${name} = ${reading.failOnMissing ? 'undefined' : 'null'};`).join('')}
+    let at = skipSpaces(start + 1);
+    members: if (bytes[at] !== ${CLOSE_BRACE}) for (;;) {
+      const before = at;
+      ${members.join('')}
+      if (at !== before) continue;
+      if ((at = skipMember(at)) === ${NO_MATCH}) return undefined;
+      ${next}
+    }
+    if (bytes[at] !== ${CLOSE_BRACE}${variables.map((name) => ` || ${name} === undefined`).join('')}) return undefined;
+    cursor.at = at + 1;
+    return [${cells.join(', ')}];
+  })(${tools})`);
+}
+
+/** Gives undefined for a record that needs parsing. The row has a NULL for each gap in `fields`. */
 export function jsonShortcut(
-  fields: readonly Field[],
-  wanted: readonly (Field | undefined)[],
+  fields: readonly (Field | undefined)[],
   reading: JsonReading,
 ): (text: string) => Row | undefined {
-  const shortcut = new Shortcut(reading);
-  const { pattern, values } = shortcut.object(fields, (field) => wanted.includes(field));
-  if (pattern.length > MAX_PATTERN_LENGTH) return () => undefined;
-  const cells = wanted.map((field) => (field ? values[fields.indexOf(field)] : 'null'));
-  const expression = shortcut.code.constant(new RegExp(`^${pattern}$`));
-  return shortcut.code.build(`((misses) => (text) => {
-    if (misses++ > ${PATIENCE} && misses % ${RETRY_EVERY} !== 0) return undefined;
-    const m = ${expression}.exec(text);
-    if (m === null) return undefined;
-    misses = 0;
-    let fits = true;
-    const row = [${cells.join(', ')}];
-    return fits ? row : undefined;
-  })(0)`);
+  const scan = objectScanner(fields, reading);
+  return (text) => {
+    const length = load(text);
+    try {
+      const row = length === NO_MATCH ? undefined : scan(0);
+      return cursor.at === length ? (row as Row | undefined) : undefined;
+    } catch {
+      return undefined;
+    }
+  };
 }

@@ -49,9 +49,9 @@ export const json: FormatKind = {
   configure(options, allFields) {
     const settings = settingsOf(options, allFields);
     return {
-      create(fields, wanted) {
-        const shortcut = jsonShortcut(fields, wanted, settings);
-        const readRow = jsonRowReader(wanted, settings);
+      create(fields, wanted, unused) {
+        const shortcut = jsonShortcut(wanted, { ...settings, unused });
+        const readRow = jsonRowReader(wanted, { ...settings, unused });
         const parse = jsonParser<Decoded<Row>>(wanted, (parsed) => {
           if (parsed === null) return NOTHING;
           return Array.isArray(parsed) ? new Changes(parsed.map(readRow)) : readRow(parsed);
@@ -97,9 +97,9 @@ export const debeziumJson: FormatKind = {
     return {
       changelog: true,
       metadata: EVENT_METADATA,
-      create(fields, wanted) {
+      create(fields, wanted, unused) {
         const physical = wanted.map((column): Column | undefined => (column?.metadata ? undefined : column));
-        const readRow = jsonRowReader(physical, settings);
+        const readRow = jsonRowReader(physical, { ...settings, unused });
         const addMetadata = metadataReaders(wanted, EVENT_METADATA, options.table);
         const convert = (image: unknown, event: DebeziumEvent): Row => addMetadata(readRow(image), event);
         const parse = jsonParser(physical, (parsed) => changesIn(parsed, convert));

@@ -13,9 +13,9 @@ export interface TableFormat {
   metadata?: MetadataTypes;
   /**
    * Writes rows of all `fields`, and reads rows with a cell for each of `wanted`: one of `fields`, one of its own
-   * metadata columns, or a gap, which is left NULL.
+   * metadata columns, or a gap, which is left NULL. So may be the `unused` fields within them.
    */
-  create(fields: readonly Field[], wanted: readonly (Column | undefined)[]): Format<Row>;
+  create(fields: readonly Field[], wanted: readonly (Column | undefined)[], unused?: ReadonlySet<Field>): Format<Row>;
 }
 
 export interface FormatKind {
