@@ -64,10 +64,26 @@ function gapsIn({ sources, catalog }: Checkpoint, description: JobDescription): 
   ];
 }
 
+/** The uid of a SQL step ends in a digest of its meaning, so a new one that differs only there has replaced it. */
+function changeOf(uid: string, { catalog }: Checkpoint, { states }: JobDescription): string | undefined {
+  const stemOf = (one: string): string | undefined => /^(.+)-[\da-f]{10}(?:-\d+)?$/.exec(one)?.[1];
+  const isStored = (one: string): boolean => catalog.states.some((stored) => stored.uid === one);
+  const stem = stemOf(uid);
+  if (stem === undefined || states.some((state) => state.uid === uid)) return undefined;
+  const heirs = new Set(states.map((state) => state.uid).filter((one) => stemOf(one) === stem && !isStored(one)));
+  if (heirs.size === 0) return undefined;
+  const named = [...heirs].map((heir) => `"${heir}"`).join(' or ');
+  return `step "${uid}" has changed its meaning and is now ${named}, which its stored state does not fit (compare weir explain of both versions)`;
+}
+
 function lossesOf(checkpoint: Checkpoint, description: JobDescription): Loss[] {
   const losses: Loss[] = [];
   const orphan = (uid: string, what: string): number =>
-    losses.push({ uid, why: `the job no longer has ${what}`, isOrphan: true });
+    losses.push({
+      uid,
+      why: changeOf(uid, checkpoint, description) ?? `the job no longer has ${what}`,
+      isOrphan: true,
+    });
   for (const { uid, kind } of checkpoint.sources) {
     if (description.sources.some((source) => source.uid === uid && source.kind === kind)) continue;
     orphan(uid, `the ${kind} source "${uid}", whose positions are stored`);

@@ -106,7 +106,8 @@ test('an edit carries the totals on, and one that changes them is refused by nam
 
   const [uid] = await uids(job(before));
   const changed = job(CHANGING['another aggregate'][1]);
-  await assert.rejects(running.restore({ job: changed }), new RegExp(`step "${uid}".*dropState`));
+  const refusal = `step "${uid}" has changed its meaning and is now "${await uids(changed)}", [^;]*; to give.*dropState`;
+  await assert.rejects(running.restore({ job: changed }), new RegExp(refusal));
   await running.crash({ job: changed, dropState: [uid] });
   await running.send('orders', [[3, 7, 4]]);
   await running.checkpoint();
