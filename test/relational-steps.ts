@@ -53,8 +53,8 @@ const ORDERED_MODELS = [
 ];
 
 /** Aggregate calls, and their plain computation over a group's rows. */
-export function aggregatesUnderTest({ ordered }) {
-  const models = ordered ? [...MODELS, ...ORDERED_MODELS] : MODELS;
+export function aggregatesUnderTest({ ordered, distinct = true }) {
+  const models = (ordered ? [...MODELS, ...ORDERED_MODELS] : MODELS).filter(([call]) => distinct || !call.distinct);
   return { aggregates: models.map(([call]) => call), resultsOf: (rows) => models.map(([, model]) => model(rows)) };
 }
 

@@ -1,12 +1,13 @@
 /** Checks the options of each join and describes its step. */
 import type { Duration } from '../../api/units.ts';
 import type { StepNode } from '../dataflow/graph.ts';
+import type { Operator, StepContext } from '../dataflow/operator.ts';
 import type { SideSettings } from '../steps/joins/held-rows.ts';
 import { IntervalJoin } from '../steps/joins/interval-join.ts';
 import { joinBound } from '../steps/joins/join-bounds.ts';
 import { type JoinSettings, SIDES } from '../steps/joins/join-output.ts';
 import { LatestJoin } from '../steps/joins/latest-join.ts';
-import { RegularJoin } from '../steps/joins/regular-join.ts';
+import { RegularJoin, type RegularJoinSettings } from '../steps/joins/regular-join.ts';
 import { TemporalJoin, type TemporalJoinSettings } from '../steps/joins/temporal-join.ts';
 import type {
   CommonJoinOptions,
@@ -30,7 +31,11 @@ const ALTERNATIVES = [
   'give that side a ttl, which loses the matches that come later than that',
 ];
 
-export function regularJoin<L, R, T extends JoinType, Out>(uid: string, options: JoinOptions<L, R, T, Out>): JoinStep {
+export function regularJoin<L, R, T extends JoinType, Out>(
+  uid: string,
+  options: JoinOptions<L, R, T, Out>,
+  Join: new (step: StepContext, settings: RegularJoinSettings) => Operator = RegularJoin,
+): JoinStep {
   const where = `join "${uid}"`;
   const common = commonSettings(where, options, ALL_TYPES, SIDES);
   const sides = SIDES.map((side) => sideSettings(`${where}: ${side}`, options[side] ?? {}));
@@ -39,13 +44,14 @@ export function regularJoin<L, R, T extends JoinType, Out>(uid: string, options:
   const held = sides.map(({ unique, ttlMs }, port) => ({ name: `the ${SIDES[port]} side`, isTable: !!unique, ttlMs }));
   return {
     bound: joinBound(held, ALTERNATIVES),
-    create: (step) => new RegularJoin(step, { ...common, meaning, sides }),
+    create: (step) => new Join(step, { ...common, meaning, sides }),
   };
 }
 
 export function intervalJoin<L, R, T extends JoinType, Out>(
   uid: string,
   options: IntervalJoinOptions<L, R, T, Out>,
+  Join = IntervalJoin,
 ): JoinStep {
   const where = `intervalJoin "${uid}"`;
   const flags = ['lowerExclusive', 'upperExclusive', 'joinLate', 'delayWatermark', 'byClock'] as const;
@@ -70,7 +76,7 @@ export function intervalJoin<L, R, T extends JoinType, Out>(
     lateTags: tags.map((name) => options[name]),
   };
   const why = 'it keeps a row only until its interval has passed';
-  return { bound: { bounded: true, why }, create: (step) => new IntervalJoin(step, settings) };
+  return { bound: { bounded: true, why }, create: (step) => new Join(step, settings) };
 }
 
 export function temporalJoin<L, R, T extends ProbeType, Out>(

@@ -57,7 +57,7 @@ function addProcess<Out>(feeds: readonly Feed[], uid: string, setup: ProcessSetu
   return addStep(feeds, { uid, name: uid, create: (step) => processOperator(step, setup, ports, keyed) });
 }
 
-function addJoin<Out>(uid: string, left: Feed, right: Feed, describe: () => JoinStep): Stream<Out> {
+export function addJoin<Out>(uid: string, left: Feed, right: Feed, describe: () => JoinStep): Stream<Out> {
   checkName('the first argument of a join, its uid,', uid);
   if (!(right instanceof KeyedStream)) throw new TypeError(`join "${uid}": call keyBy on the right stream too`);
   return addStep([left, right], { uid, name: uid, ...describe() });

@@ -1,6 +1,8 @@
 import type { Key } from '../../codec/key-codec.ts';
 import type { StateBound } from '../../dataflow/graph.ts';
 import type { JoinSideOptions } from '../../sdk/join-options.ts';
+import { intervalJoin, regularJoin } from '../../sdk/join-steps.ts';
+import { addJoin } from '../../sdk/stream.ts';
 import { joinBound } from '../../steps/joins/join-bounds.ts';
 import type { Expression } from '../expression.ts';
 import { compileJoinPredicate, compileKey, describeExpression } from '../expressions/index.ts';
@@ -16,6 +18,8 @@ import {
 import { keepsLeft, keepsRight, keyColumnsOf } from '../planner/joining.ts';
 import type { RelationOf } from '../planner/relation.ts';
 import { namesOf } from '../planner/row-wise.ts';
+import { HeapWindowJoin, InsertJoin } from '../steps/index.ts';
+import { Generator } from '../tables/formats/generate.ts';
 import type { Row } from '../types.ts';
 import { BY_WATERMARK, bounded, duration, passingOf } from './bounds.ts';
 import { type Design, indexesOf, Layout, type Planning, passedColumns } from './design.ts';
@@ -112,15 +116,17 @@ export function joinDesign(rows: Join, needed: ReadonlySet<number>, planning: Pl
           ),
         ),
       );
-      const [noLeft, noRight] = layouts.map(({ values }) => values.map(() => null));
       const common = {
         on: conditions.length > 0 ? compileJoinPredicate(conjunction(conditions), width, environment) : undefined,
-        select: (a: Row | null, b: Row | null): Row => (a ?? (noLeft as Row)).concat(b ?? noRight),
+        select: sideBySide(width, right.values.length),
       };
       const probing = { ...common, type: type as 'inner' | 'left' };
       if (method.name === 'latest') return first!.latestJoin(uid, second!, probing);
       if (method.name === 'temporal') return first!.temporalJoin(uid, second!, probing);
-      if (method.name === 'window') return first!.intervalJoin(uid, second!, { ...common, type, lower: 0, upper: 0 });
+      if (method.name === 'window') {
+        const Join = type === 'inner' ? HeapWindowJoin : undefined;
+        return addJoin(uid, first!, second!, () => intervalJoin(uid, { ...common, type, lower: 0, upper: 0 }, Join));
+      }
       if (method.name === 'interval') {
         const { lowerMs: lower, upperMs: upper, time } = method;
         const timing = time === 'event' ? { joinLate: true, delayWatermark: true } : { byClock: true };
@@ -132,9 +138,18 @@ export function joinDesign(rows: Join, needed: ReadonlySet<number>, planning: Pl
           ttl: ttls[port],
         }),
       );
-      return first!.join(uid, second!, { ...common, type, left: sides[0], right: sides[1] });
+      const options = { ...common, type, left: sides[0], right: sides[1] };
+      return addJoin(uid, first!, second!, () => regularJoin(uid, options, rows.updatedBy ? undefined : InsertJoin));
     },
   };
+}
+
+/** Generated, since `concat` takes several times as long. */
+function sideBySide(...widths: [left: number, right: number]): (left: Row | null, right: Row | null) => Row {
+  const cells = widths.flatMap((length, port) =>
+    Array.from({ length }, (_, index) => `${SIDES[port]} === null ? null : ${SIDES[port]}[${index}]`),
+  );
+  return new Generator().build(`(left, right) => [${cells.join(', ')}]`);
 }
 
 /** A key is not enforced on inserts, so a side that only inserts keeps every row, whatever key it claims. */

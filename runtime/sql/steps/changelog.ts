@@ -7,15 +7,7 @@ import { keyedStep, signOf } from './keyed-step.ts';
 import { LatestRows, type Stamped } from './latest-rows.ts';
 
 export function normalize(input: Stream<Row>, plan: Normalize): Stream<Row> {
-  return keyedStep(input, plan, (step) => {
-    const rows = new LatestRows(step, plan);
-    return {
-      push(row: Row, timestamp, kind) {
-        if (signOf(kind) > 0) rows.replace(rows.current(), row, timestamp);
-        else rows.delete();
-      },
-    };
-  });
+  return keyedStep(input, plan, (step) => new LatestRows(step, plan, 'processing'));
 }
 
 /** A key shows the last of its rows that has not been taken back. */

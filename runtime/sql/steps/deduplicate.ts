@@ -6,24 +6,14 @@ import type { Row } from '../types.ts';
 import { keyedStep } from './keyed-step.ts';
 import { LatestRows, type Stamped } from './latest-rows.ts';
 
-/** It does not batch, since a temporal join that follows needs every version of a row. */
+/** It emits each change, since a temporal join that follows needs every version of a row. */
 export function deduplicate(input: Stream<Row>, plan: Deduplicate): Stream<Row> {
   if (plan.updating) {
     throw new SqlError('rows that are updated cannot be deduplicated by a time attribute. Order by an ordinary column');
   }
-  const create = plan.keep === 'last' ? keepLast : plan.time === 'event' ? keepEarliest : keepFirstToArrive;
+  if (plan.keep === 'last') return keyedStep(input, plan, (step) => new LatestRows(step, plan, plan.time));
+  const create = plan.time === 'event' ? keepEarliest : keepFirstToArrive;
   return keyedStep(input, plan, (step) => create(step, plan));
-}
-
-function keepLast(step: StepContext, plan: Deduplicate): Operator {
-  const rows = new LatestRows(step, plan);
-  const byEventTime = plan.time === 'event';
-  return {
-    push(row: Row, timestamp) {
-      const current = rows.current();
-      if (!byEventTime || current === undefined || timestamp >= current[1]) rows.replace(current, row, timestamp);
-    },
-  };
 }
 
 function keepFirstToArrive({ keyed, output }: StepContext, { ttlMs }: Deduplicate): Operator {

@@ -14,7 +14,7 @@ import type { GroupAggregate } from '../relational.ts';
 import type { Row } from '../types.ts';
 import { rowsEqual } from '../values/order.ts';
 import { keyedStep, signOf } from './keyed-step.ts';
-import { MiniBatch } from './mini-batch.ts';
+import { BatchingStep } from './mini-batch.ts';
 
 /** What some rows change in their group. It crosses the exchange among the rows that were not combined. */
 interface Change {
@@ -47,34 +47,24 @@ export function groupAggregate(input: Stream<Row>, plan: GroupAggregate): Stream
   );
 }
 
-abstract class ChangeGatherer implements Operator {
+abstract class ChangeGatherer extends BatchingStep<Change> implements Operator {
   protected readonly step: StepContext;
   protected readonly grouping: Grouping;
-  protected readonly batch = new MiniBatch<Change>((change) => this.finish(change));
 
   constructor(step: StepContext, grouping: Grouping) {
+    super();
     this.step = step;
     this.grouping = grouping;
   }
 
   abstract push(item: unknown, timestamp: number, kind: RowKind, port?: number, key?: Key): void;
 
-  protected abstract finish(change: Change): void;
-
-  get isBatching(): boolean {
-    return !this.batch.isEmpty;
-  }
-
-  release(): void {
-    this.batch.release();
-  }
-
   /** Tells whether the row has joined an earlier one. */
   protected gather(key: Key, row: Row, kind: RowKind): boolean {
     const { batch } = this;
     const { aggregation, columnsOf } = this.grouping;
     const earlier = batch.get(key);
-    const change = earlier ?? batch.begin(key, { key, columns: columnsOf(row), partial: aggregation.createPartial() });
+    const change = earlier ?? batch.begin({ key, columns: columnsOf(row), partial: aggregation.createPartial() });
     aggregation.add(change.partial, row, signOf(kind));
     batch.grew(aggregation.grows ? 1 : 0);
     return earlier !== undefined;
@@ -116,7 +106,7 @@ class GroupOperator extends ChangeGatherer {
     }
     const weight = aggregation.weigh(item.partial);
     const earlier = batch.get(key);
-    if (earlier === undefined) batch.begin(key, item);
+    if (earlier === undefined) batch.begin(item);
     else aggregation.merge(earlier.partial, item.partial);
     batch.grew(weight);
   }

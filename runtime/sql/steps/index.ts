@@ -3,6 +3,8 @@ export { type AggregateModifiers, isAggregate, resolveAggregate } from '../aggre
 export { materialize, normalize } from './changelog.ts';
 export { deduplicate } from './deduplicate.ts';
 export { groupAggregate } from './group-aggregate.ts';
+export { HeapWindowJoin } from './heap-window-join.ts';
+export { InsertJoin } from './insert-join.ts';
 export { overAggregate } from './over-aggregate.ts';
 export { topN } from './top-n.ts';
 export { windowAggregate } from './window-aggregate.ts';

@@ -64,6 +64,10 @@ export class Ranking {
 
   /** The row as it goes out, given its place among the leaders, counted from 0. */
   shown(row: Row, at: number): Row {
-    return this.plan.withRank ? [...row, at + 1] : row;
+    if (!this.plan.withRank) return row;
+    const ranked = new Array<unknown>(row.length + 1);
+    for (let i = 0; i < row.length; i++) ranked[i] = row[i];
+    ranked[row.length] = at + 1;
+    return ranked;
   }
 }

@@ -8,7 +8,7 @@ import type { TopN } from '../relational.ts';
 import type { Row } from '../types.ts';
 import { rowsEqual } from '../values/order.ts';
 import { keyedStep, signOf } from './keyed-step.ts';
-import { MiniBatch } from './mini-batch.ts';
+import { BatchingStep } from './mini-batch.ts';
 import { type Ranked, Ranking } from './ranking.ts';
 import { windowTopN } from './window-top-n.ts';
 
@@ -28,16 +28,16 @@ export function topN(input: Stream<Row>, plan: TopN): Stream<Row> {
 }
 
 /** Over an append stream it keeps only the leaders. Otherwise any row may become one, so it keeps them all. */
-class TopNOperator implements Operator {
+class TopNOperator extends BatchingStep<Arrivals> implements Operator {
   private readonly step: StepContext;
   private readonly plan: TopN;
   private readonly ranking: Ranking;
   private readonly index: SortedIndex<Ranked, Ranked>;
-  private readonly batch = new MiniBatch<Arrivals>((arrivals) => this.finish(arrivals));
   /** The least timestamp in the batch, which no watermark may overtake. */
   private deadline = Number.POSITIVE_INFINITY;
 
   constructor(step: StepContext, plan: TopN, ranking: Ranking) {
+    super();
     this.step = step;
     this.plan = plan;
     this.ranking = ranking;
@@ -50,15 +50,11 @@ class TopNOperator implements Operator {
     });
   }
 
-  get isBatching(): boolean {
-    return !this.batch.isEmpty;
-  }
-
   push(row: Row, timestamp: number, kind: RowKind, _port: number, key: Key): void {
     const { batch } = this;
     const ranked = this.ranking.sortValuesOf(row);
     ranked.push(signOf(kind), timestamp, row);
-    (batch.get(key) ?? batch.begin(key, { key, rows: [] })).rows.push(ranked);
+    (batch.get(key) ?? batch.begin({ key, rows: [] })).rows.push(ranked);
     if (timestamp < this.deadline) this.deadline = timestamp;
     batch.grew(ROW_WEIGHT);
   }
@@ -67,11 +63,7 @@ class TopNOperator implements Operator {
     if (time >= this.deadline) this.release();
   }
 
-  release(): void {
-    this.batch.release();
-  }
-
-  private finish({ key, rows }: Arrivals): void {
+  protected finish({ key, rows }: Arrivals): void {
     const { step, plan, ranking } = this;
     this.deadline = Number.POSITIVE_INFINITY;
     step.keyed.scope.set(key);

@@ -19,6 +19,14 @@ import { windowAggregate, windowsOf } from './index.ts';
 const SHAPES = {
   tumble: [{ sizeMs: 100, offsetMs: 7 }, (start, end) => start % 100 === 7 && end === start + 100],
   hop: [{ sizeMs: 30, slideMs: 10, offsetMs: 0 }, (start, end) => start % 10 === 0 && end === start + 30],
+  'hop on the heap': [
+    { type: 'hop', sizeMs: 50, slideMs: 20, offsetMs: 3 },
+    (start, end) => start % 20 === 3 && end === start + 50,
+  ],
+  'hop on the heap, with gaps,': [
+    { type: 'hop', sizeMs: 10, slideMs: 25, offsetMs: 0 },
+    (start, end) => start % 25 === 0 && end === start + 10,
+  ],
   cumulate: [
     { sizeMs: 100, stepMs: 20, offsetMs: 0 },
     (start, end) => start % 100 === 0 && end % 20 === 0 && end <= start + 100,
@@ -42,7 +50,10 @@ for (const [type, [shape, isWindow]] of Object.entries(SHAPES)) {
 
   for (const updating of [false, true]) {
     test(`${type} matches a recomputation over ${updating ? 'a retract' : 'an append'} stream`, () => {
-      const { aggregates, resultsOf } = aggregatesUnderTest({ ordered: type === 'tumble' });
+      const { aggregates, resultsOf } = aggregatesUnderTest({
+        ordered: type === 'tumble',
+        distinct: !type.includes('heap'),
+      });
       const verify = (events, rows) => {
         const members = rows.flatMap((row) => containing(row[TIME]).map((bounds) => ({ row, bounds })));
         const groups = [...Map.groupBy(members, ({ row, bounds }) => `${row[KEY]} ${bounds}`).values()];
@@ -137,4 +148,13 @@ test('local windows wait out an hour that comes twice, and fire before one that 
   await run.add(['a', at('10-29T01:10')]);
   await run.watermark('in', at('10-29T01:30') - 1);
   assert.deepEqual(run.news(), [['+I', 2, at('10-29T02:00'), at('10-29T02:30')]]);
+});
+
+test('hops that outgrow the heap go on in state', async () => {
+  const window = { type: 'hop', sizeMs: 2000, slideMs: 1, offsetMs: 0 };
+  await using run = await started(windowAggregate, { ...counting, window });
+  await run.add(...Array.from({ length: 150 }, (_, time) => ['a', time]));
+  await run.end();
+  const counts = run.output('out').map(([count]) => count);
+  assert.deepEqual([counts.length, counts.reduce((a, b) => a + b)], [2149, 150 * 2000]);
 });

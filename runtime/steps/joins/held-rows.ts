@@ -1,3 +1,4 @@
+import { randomInt } from 'node:crypto';
 import { type Key, keyIdentity } from '../../codec/key-codec.ts';
 import type { MapState, ValueState } from '../../sdk/state.ts';
 import type { KeyedState } from '../../state/keyed-state.ts';
@@ -12,7 +13,7 @@ export interface SideSettings {
 /** A row, how often the side has it, and how many rows of the other side it has been joined with. */
 export type Held = [row: unknown, copies: number, matches: number];
 
-/** One state entry. It has several rows only where their hashes collide. */
+/** One state entry. It has several rows where their hashes collide, or where they were added together for good. */
 export interface Slot {
   id: Key;
   rows: Held[];
@@ -34,6 +35,8 @@ export class HeldRows {
    * Under a TTL it is written with every slot, so that it expires last.
    */
   private readonly others: { slots: MapState<Key, Held[]>; filter: ValueState<number> } | undefined;
+  /** No hash is an array, and no other run of the job has this prefix. */
+  private readonly freshId: [prefix: number, count: number] = [randomInt(2 ** 48 - 1), 0];
 
   constructor(keyed: KeyedState, name: (part: string) => string, settings: SideSettings) {
     const options = { ttl: settings.ttlMs };
@@ -68,6 +71,18 @@ export class HeldRows {
     const all = slots ?? [];
     for (const [id, rows] of this.others.slots.entries()) all.push({ id, rows, inline: false });
     return all;
+  }
+
+  /** For a side without a unique key, from which nothing is taken back. `slotOf` does not find these rows. */
+  addForGood(added: readonly unknown[]): void {
+    const { slots, filter } = this.others!;
+    const rows = added.map((row): Held => [row, 1, 0]);
+    const bits = filter.value();
+    if (bits === undefined && this.first.value() === undefined) this.first.update([false, [rows.shift()!]]);
+    if (rows.length === 0) return;
+    this.freshId[1]++;
+    slots.put(this.freshId, rows);
+    if (bits === undefined || this.settings.ttlMs !== undefined) filter.update(bits ?? 1);
   }
 
   save({ id, rows, inline }: Slot): void {

@@ -40,9 +40,9 @@ export class IntervalJoin implements Operator {
   readonly watermarkDelay: number;
   private readonly settings: IntervalJoinSettings;
   private readonly progress: StepContext['progress'];
-  private readonly output: JoinOutput;
+  protected readonly output: JoinOutput;
   private readonly runs: RowRuns<Buffered>;
-  private readonly timers: TimerQueue;
+  protected readonly timers: TimerQueue;
   private readonly lateRows: { value: number };
 
   constructor(step: StepContext, settings: IntervalJoinSettings) {

@@ -15,6 +15,15 @@ interface Side {
   unmatched: { value: number };
 }
 
+export function sidesOf(step: StepContext, settings: RegularJoinSettings): Side[] {
+  return SIDES.map((name, port) => ({
+    port,
+    outer: isOuter(settings.type, port),
+    held: new HeldRows(step.keyed, (part) => `${name} ${part} of ${settings.meaning}`, settings.sides[port]!),
+    unmatched: step.metric('counter', `unmatched_${name}_rows`),
+  }));
+}
+
 /** Joins two changelogs into the changelog of their join. State is written before anything is emitted. */
 export class RegularJoin implements Operator {
   private readonly sides: Side[];
@@ -24,12 +33,7 @@ export class RegularJoin implements Operator {
   constructor(step: StepContext, settings: RegularJoinSettings) {
     this.output = new JoinOutput(step, settings);
     this.ignoredRetractions = step.metric('counter', 'ignored_retractions');
-    this.sides = SIDES.map((name, port) => ({
-      port,
-      outer: isOuter(settings.type, port),
-      held: new HeldRows(step.keyed, (part) => `${name} ${part} of ${settings.meaning}`, settings.sides[port]!),
-      unmatched: step.metric('counter', `unmatched_${name}_rows`),
-    }));
+    this.sides = sidesOf(step, settings);
   }
 
   push(row: unknown, timestamp: number, kind: RowKind, port = 0): void {

@@ -12,7 +12,10 @@ import { TumblingOperator } from './tumbling.ts';
 type Step = Omit<StepNode, 'type' | 'inputs'>;
 
 /** A windowed aggregation is two steps with an exchange between them. All its state is under the second's uid. */
-export function windowSteps(plan: WindowPlan): { combiner: Step; routing: Routing; windows: Step } {
+export function windowSteps(
+  plan: WindowPlan,
+  Sliding = SlidingOperator,
+): { combiner: Step; routing: Routing; windows: Step } {
   const { uid } = plan;
   let downstream: Downstream;
   return {
@@ -28,15 +31,15 @@ export function windowSteps(plan: WindowPlan): { combiner: Step; routing: Routin
       name: uid,
       create(step) {
         downstream = { progress: step.progress, marks: step.operatorState.unionList('progress of the combiners') };
-        return operatorFor(step, plan);
+        return operatorFor(step, plan, Sliding);
       },
     },
   };
 }
 
-function operatorFor(step: StepContext, plan: WindowPlan): Operator {
+function operatorFor(step: StepContext, plan: WindowPlan, Sliding: typeof SlidingOperator): Operator {
   const { windows } = plan;
   if (windows instanceof SessionWindows) return new SessionOperator(step, plan, windows);
   if (windows instanceof CumulatingWindows) return new CumulatingOperator(step, plan, windows);
-  return new (windows.size === windows.slide ? TumblingOperator : SlidingOperator)(step, plan, windows);
+  return new (windows.size === windows.slide ? TumblingOperator : Sliding)(step, plan, windows);
 }

@@ -10,7 +10,7 @@ import { WindowOperator } from './window-operator.ts';
  */
 export class SlidingOperator extends WindowOperator {
   private readonly windows: FixedWindows;
-  private readonly panes: SpanIndex;
+  protected readonly panes: SpanIndex;
 
   constructor(step: StepContext, plan: WindowPlan, windows: FixedWindows) {
     super(step, plan);

@@ -14,6 +14,10 @@ export class SpanIndex {
     this.index = new SortedIndex(keyed, name, { keyWidth: 1, compare: (a, b) => a[0] - b[0], leafEntries: 16 });
   }
 
+  get isEmpty(): boolean {
+    return this.index.open().first() === undefined;
+  }
+
   /** In order, the spans that overlap or touch `[from, to]`. */
   touching(from: number, to: number): Span[] {
     const found: Span[] = [];
