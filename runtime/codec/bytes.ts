@@ -1,9 +1,20 @@
-export function viewOf(bytes: Uint8Array): DataView {
-  return new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+/**
+ * V8 takes an access within this many bytes of a view's end for one out of bounds, and then calls that method slowly
+ * at that place for good. So views reach a little past their bytes where they can.
+ */
+const VIEW_SLACK = 8;
+
+export function viewOf({ buffer, byteOffset, byteLength }: Uint8Array): DataView {
+  return new DataView(buffer, byteOffset, Math.min(byteLength + VIEW_SLACK, buffer.byteLength - byteOffset));
+}
+
+/** Bytes with any content, and with room for their view's slack. */
+export function allocate(size: number): Buffer {
+  return Buffer.allocUnsafeSlow(size + VIEW_SLACK).subarray(0, size);
 }
 
 /** Past this length a native copy repays the cost of the call. */
-const NATIVE_COPY_BYTES = 160;
+const NATIVE_COPY_BYTES = 96;
 
 export interface ByteSource {
   readonly bytes: Buffer;
@@ -60,7 +71,7 @@ export class ByteWriter implements ByteSource {
   length = 0;
 
   constructor(capacity = 256) {
-    this.bytes = Buffer.allocUnsafeSlow(capacity);
+    this.bytes = allocate(capacity);
     this.view = viewOf(this.bytes);
   }
 
@@ -114,16 +125,21 @@ export class ByteWriter implements ByteSource {
   }
 
   private grow(count: number): void {
-    const larger = Buffer.allocUnsafeSlow(Math.max(this.bytes.length * 2, this.length + count));
+    const larger = allocate(Math.max(this.bytes.length * 2, this.length + count));
     this.bytes.copy(larger, 0, 0, this.length);
     this.bytes = larger;
     this.view = viewOf(larger);
   }
 }
 
+/** By length. Up to this one, making text in JavaScript beats a native call. */
+const SHORT_TEXTS = Array.from({ length: 21 }, (_, length) => Array.from({ length }, () => 0));
+
 export class ByteReader implements ByteSource {
   bytes: Buffer;
   view: DataView;
+  /** All of `bytes` as Latin-1, where there is much text to read. What is cut from it may keep all of it alive. */
+  text: string | undefined = undefined;
   position = 0;
   end: number;
 
@@ -136,6 +152,7 @@ export class ByteReader implements ByteSource {
   pointAt(source: ByteSource, start: number, length: number): this {
     this.bytes = source.bytes;
     this.view = source.view;
+    this.text = undefined;
     this.position = start;
     this.end = start + length;
     return this;
@@ -161,6 +178,16 @@ export class ByteReader implements ByteSource {
       if (byte < 0x80) return value >>> 0;
     }
     throw new RangeError('the encoded data holds an overlong number');
+  }
+
+  /** Text whose characters each stand for one byte. */
+  latin1(count: number): string {
+    const start = this.skip(count);
+    if (this.text !== undefined) return this.text.slice(start, this.position);
+    const units = SHORT_TEXTS[count];
+    if (units === undefined) return this.bytes.toString('latin1', start, this.position);
+    for (let i = 0; i < count; i++) units[i] = this.bytes[start + i]!;
+    return String.fromCharCode.apply(null, units);
   }
 
   float(): number {

@@ -4,7 +4,7 @@
  */
 import { hash } from 'node:crypto';
 import { inspect } from 'node:util';
-import { type ByteReader, ByteWriter, hashBytes } from './bytes.ts';
+import { allocate, type ByteReader, ByteWriter, hashBytes, viewOf } from './bytes.ts';
 
 export type KeyPart = string | number | bigint | boolean;
 export type Key = KeyPart | readonly KeyPart[];
@@ -130,7 +130,7 @@ export function readKey(input: ByteReader): Key | undefined {
   return parts;
 }
 
-const floatScratch = new DataView(new ArrayBuffer(8));
+const floatScratch = viewOf(allocate(8));
 
 function readPart(input: ByteReader, tag: number): KeyPart {
   if (tag === STRING) return readString(input);
@@ -147,6 +147,16 @@ function readPart(input: ByteReader, tag: number): KeyPart {
 }
 
 function readString(input: ByteReader): string {
+  const { bytes, position } = input;
+  let end = position;
+  while (bytes[end]! > ESCAPE && bytes[end]! < 0x80) end++;
+  if (bytes[end] !== END) return readEscaped(input);
+  const text = input.latin1(end - position);
+  input.skip(1);
+  return text;
+}
+
+function readEscaped(input: ByteReader): string {
   const units: number[] = [];
   for (let byte = input.byte(); byte !== END; byte = input.byte()) {
     if (byte === ESCAPE) units.push(input.byte() - 1);

@@ -1,7 +1,13 @@
 /** The field names of plain objects, cached so that encoding copies them and decoding builds objects in one step. */
-import { type ByteReader, type ByteSource, equalBytes, hashBytes, viewOf } from './bytes.ts';
+import { type ByteReader, type ByteSource, type ByteWriter, equalBytes, hashBytes, viewOf } from './bytes.ts';
 
 type Construct = (read: (input: ByteReader, depth: number) => unknown, input: ByteReader, depth: number) => object;
+type WriteMembers = (
+  write: (out: ByteWriter, value: unknown, depth: number) => void,
+  out: ByteWriter,
+  object: object,
+  depth: number,
+) => void;
 
 /** Objects used as dictionaries have endless shapes, so the caches start again when they are full. */
 const MOST_SHAPES = 2048;
@@ -16,6 +22,7 @@ export class Shape implements ByteSource {
   readonly bytes: Buffer;
   readonly view: DataView;
   construct: Construct;
+  writeMembers: WriteMembers;
 
   constructor(fields: readonly string[]) {
     this.fields = fields;
@@ -23,13 +30,23 @@ export class Shape implements ByteSource {
     this.view = viewOf(this.bytes);
     let uses = 0;
     this.construct = (read, input, depth) => {
-      if (++uses === USES_BEFORE_COMPILING) this.construct = compile(fields);
+      if (++uses === USES_BEFORE_COMPILING) this.construct = compileConstruct(fields);
       return Object.fromEntries(fields.map((field) => [field, read(input, depth)]));
+    };
+    let writes = 0;
+    this.writeMembers = (write, out, object, depth) => {
+      if (++writes === USES_BEFORE_COMPILING) this.writeMembers = compileWrite(fields);
+      for (const field of fields) write(out, (object as Record<string, unknown>)[field], depth);
     };
   }
 }
 
-function compile(fields: readonly string[]): Construct {
+function compileWrite(fields: readonly string[]): WriteMembers {
+  const members = fields.map((field) => `write(out, object[${JSON.stringify(field)}], depth);`);
+  return new Function('write', 'out', 'object', 'depth', members.join('')) as WriteMembers;
+}
+
+function compileConstruct(fields: readonly string[]): Construct {
   // Names enter the code only as string literals. In a literal, only a computed "__proto__" makes an own field.
   const name = (field: string): string => (field === '__proto__' ? '["__proto__"]' : JSON.stringify(field));
   const members = fields.map((field) => `${name(field)}: read(input, depth)`);
@@ -39,7 +56,21 @@ function compile(fields: readonly string[]): Construct {
 const byFirstField = new Map<string | undefined, Shape[]>();
 const byHash = new Map<number, Shape>();
 
+let lastWritten = new Shape([]);
+
 export function shapeOf(object: object): Shape {
+  if (!hasShape(object, lastWritten)) lastWritten = findShape(object);
+  return lastWritten;
+}
+
+/** Unlike `Object.keys`, it allocates nothing. */
+function hasShape(object: object, { fields }: Shape): boolean {
+  let count = 0;
+  for (const field in object) if (field !== fields[count++]) return false;
+  return count === fields.length;
+}
+
+function findShape(object: object): Shape {
   const fields = Object.keys(object);
   let candidates = byFirstField.get(fields[0]);
   if (candidates === undefined) {

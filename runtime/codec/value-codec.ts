@@ -41,8 +41,7 @@ export function writeValue(out: ByteWriter, value: unknown, depth = 0): void {
 
 function writeNumber(out: ByteWriter, value: number): void {
   if (value >>> 0 === value && !Object.is(value, -0)) {
-    out.byte(NATURAL);
-    out.varint(value);
+    writeSized(out, NATURAL, value);
   } else {
     out.byte(FLOAT);
     out.float(value);
@@ -86,12 +85,14 @@ function writeSized(out: ByteWriter, tag: number, size: number): void {
 
 function writeObject(out: ByteWriter, value: object, depth: number): void {
   checkDepth(depth);
-  const prototype: unknown = Object.getPrototypeOf(value);
+  // Asking an array for its prototype leaves compiled code.
+  const prototype: unknown =
+    Array.isArray(value) && value.constructor === Array ? Array.prototype : Object.getPrototypeOf(value);
   if (prototype === Object.prototype || prototype === null) {
     const shape = shapeOf(value);
     writeSized(out, OBJECT, shape.bytes.length);
     out.copy(shape, 0, shape.bytes.length);
-    for (const member of Object.values(value)) writeValue(out, member, depth + 1);
+    shape.writeMembers(writeValue, out, value, depth + 1);
   } else if (prototype === Array.prototype) {
     const members = value as unknown[];
     writeSized(out, ARRAY, members.length);
@@ -133,7 +134,7 @@ export function readValue(input: ByteReader, depth = 0): unknown {
     case FLOAT:
       return input.float();
     case ASCII:
-      return readText(input, 'latin1');
+      return input.latin1(input.varint());
     case OBJECT:
       checkDepth(depth);
       return readShape(input).construct(readValue, input, depth + 1);
@@ -168,7 +169,7 @@ function readMembers(input: ByteReader, count: number, depth: number): unknown[]
 }
 
 function readBigint(input: ByteReader): bigint {
-  const digits = readText(input, 'latin1');
+  const digits = input.latin1(input.varint());
   if (!/^-?\d+$/.test(digits)) throw new RangeError('the encoded value holds a bigint that is not digits');
   return BigInt(digits);
 }

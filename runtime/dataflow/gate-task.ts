@@ -11,8 +11,6 @@ import { emptyHand, inHand } from './origins.ts';
 import { describeKey, StepError } from './step-error.ts';
 import { Task } from './task.ts';
 
-/** Batches are read ahead from RocksDB once this share of a step's reads has missed the cache. */
-const PREFETCH_MISS_RATE = 0.05;
 const PAUSED = Number.MAX_SAFE_INTEGER;
 
 /** How far a step's event time has come. The second lags while timers are still to fire. Absent means "not begun". */
@@ -37,7 +35,6 @@ export class GateTask extends Task {
   private readonly keyed: KeyedState;
   private readonly clock: Clock;
   private table!: StateTable;
-  private prefetching = false;
   private turn = 0;
   private lastFinite = Number.NEGATIVE_INFINITY;
   private readonly loadedPorts = new Set<number>();
@@ -136,14 +133,14 @@ export class GateTask extends Task {
 
   private consume(channel: InputChannel, batch: Batch, deadline: number): boolean {
     const { head, table } = this;
-    const { scope } = this.keyed;
+    const { scope, readAhead } = this.keyed;
     const { kinds, values, times, keys, origins } = batch;
     const { port } = channel.edge;
     const start = channel.position;
     const end = head.ready?.(batch, start) ?? batch.length;
     const { reads, misses } = table;
     const { recordsIn } = this;
-    if (start === 0 && this.prefetching) this.keyed.prefetch(table, keys);
+    if (start === 0) readAhead.fetch(table, keys);
     let at = start;
     while (at < end) {
       const kind = kinds[at]!;
@@ -162,7 +159,7 @@ export class GateTask extends Task {
       }
       if (this.mustPause(deadline)) break;
     }
-    if (start === 0) this.prefetching = table.misses - misses > (table.reads - reads) * PREFETCH_MISS_RATE;
+    readAhead.learn(this.recordsIn - recordsIn, table.reads - reads, table.misses - misses);
     channel.position = at;
     channel.records += this.recordsIn - recordsIn;
     this.keySampler.offer(keys, start, at);

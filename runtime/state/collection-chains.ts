@@ -4,15 +4,21 @@
  */
 import { type ByteSource, ByteWriter } from '../codec/bytes.ts';
 import { ABSENT, CHAIN_HEAD, DEAD, LINKED } from './entry-flags.ts';
-import { AFTER_ALL_KEYS, collectionPrefixLength } from './entry-key.ts';
+import { AFTER_ALL_KEYS, COLLECTION_BIT, collectionPrefixLength, stateIdAt } from './entry-key.ts';
 import { type EntryPages, KEY, LINK, NOWHERE, offsetOf } from './entry-pages.ts';
 
 export class CollectionChains {
   private readonly pages: EntryPages;
   private readonly headKey = new ByteWriter();
+  private readonly isLeftOut = new Uint8Array(2 * COLLECTION_BIT);
 
   constructor(pages: EntryPages) {
     this.pages = pages;
+  }
+
+  /** For a state whose members will never be listed. */
+  leaveOut(stateId: number): void {
+    this.isLeftOut[stateId] = 1;
   }
 
   /** Puts a newly appended entry on its chain, if it is a member of a collection. */
@@ -21,6 +27,7 @@ export class CollectionChains {
     const page = pages.pageOf(address);
     const offset = offsetOf(address);
     page.setFlags(offset, page.flags(offset) | LINKED);
+    if (this.isLeftOut[stateIdAt(page, offset + KEY)] === 1) return;
     const prefixLength = collectionPrefixLength(page, offset + KEY, page.keyLength(offset));
     if (prefixLength === 0) return;
     const slot = this.headSlot(page, offset + KEY, prefixLength);

@@ -1,4 +1,4 @@
-import { type ByteSource, copyBytes } from '../codec/bytes.ts';
+import { type ByteSource, copyBytes, hashBytes } from '../codec/bytes.ts';
 import { CollectionChains } from './collection-chains.ts';
 import {
   ABSENT,
@@ -51,6 +51,8 @@ export class EntryCache {
   private presentBytes = 0;
   private readonly budgetBytes: number;
   private readonly store: RocksStore | undefined;
+  /** Room for those of one page. */
+  private readonly hashes: Int32Array;
   private log: SegmentWriter | undefined;
   private sealingLog: SegmentWriter | undefined;
   /** Walks in progress. Each gets to see a page that leaves before the walk has reached it. */
@@ -60,6 +62,7 @@ export class EntryCache {
     this.budgetBytes = Math.min(budgetBytes, MOST_BYTES);
     this.pages = new EntryPages(this.budgetBytes);
     this.chains = new CollectionChains(this.pages);
+    this.hashes = new Int32Array(Math.ceil(this.pages.pageSize / KEY));
     this.store = store;
     this.complete = complete;
   }
@@ -85,7 +88,10 @@ export class EntryCache {
         bytes -= length + page.field(offset, VALUE_LENGTH);
       }
       if (KEY + length + valueLength <= size && (old & LINKED || flags & ABSENT)) {
-        page.setFlags(offset, (flags & ~LINKED) | (old & LINKED));
+        // Nothing needs to hear of this delete, and the slot is at hand now.
+        const isForgotten = this.complete && (flags & (ABSENT | DIRTY | UNLOGGED)) === ABSENT;
+        if (isForgotten) pages.unindex(slot);
+        page.setFlags(offset, isForgotten ? DEAD : (flags & ~LINKED) | (old & LINKED));
         page.setField(offset, VALUE_LENGTH, valueLength);
         this.count(flags, size, 1);
         if (bytes !== 0) this.tally.add(stateIdAt(page, offset + KEY), entries, bytes);
@@ -194,6 +200,7 @@ export class EntryCache {
     const { pages } = this;
     pages.retireOldest((page) => {
       for (const walk of this.walks) walk(page);
+      this.touchSlots(page);
       const dirty: number[] = [];
       for (let offset = FIRST_OFFSET; offset < page.used; offset += page.field(offset, SIZE)) {
         const flags = page.flags(offset);
@@ -218,6 +225,16 @@ export class EntryCache {
       }
       this.writeBack(page, dirty);
     });
+  }
+
+  private touchSlots(page: Page): void {
+    const { hashes } = this;
+    let count = 0;
+    for (let offset = FIRST_OFFSET; offset < page.used; offset += page.field(offset, SIZE)) {
+      if ((page.flags(offset) & DEAD) === 0)
+        hashes[count++] = hashBytes(page.view, offset + KEY, page.keyLength(offset));
+    }
+    this.pages.touch(hashes, count);
   }
 
   private move(slot: number, page: Page, offset: number, keepReferenced: boolean): void {

@@ -7,6 +7,8 @@ import { keyEnd } from '../codec/key-codec.ts';
 
 export const STATE_ID_OFFSET = 2;
 export const KEY_OFFSET = 4;
+/** A time is a tag and a float. */
+export const TIMER_KEY_OFFSET = KEY_OFFSET + 9;
 
 /** Set in the id of a state whose entries under one key can be listed. */
 export const COLLECTION_BIT = 0x8000;

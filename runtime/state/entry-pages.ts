@@ -2,7 +2,7 @@
  * The memory of the state cache: encoded entries, appended to a queue of pages and found through a hash index. Both
  * live outside the JavaScript heap, so their size is exact and the garbage collector never walks them.
  */
-import { type ByteSource, copyBytes, equalBytes, hashBytes, viewOf } from '../codec/bytes.ts';
+import { allocate, type ByteSource, copyBytes, equalBytes, hashBytes, viewOf } from '../codec/bytes.ts';
 
 // An entry begins with 16 bits of flags, which belong to the table.
 const KEY_LENGTH = 2;
@@ -18,6 +18,7 @@ export const NOWHERE = 0;
 export const FIRST_OFFSET = 8;
 const LARGEST_PAGE = 512 * 1024;
 const SMALLEST_PAGE = 512;
+const CACHE_LINE = 64;
 /** Few enough that a stale link never wraps around into a live page. */
 export const MOST_PAGES = 16384;
 export const MOST_BYTES = (MOST_PAGES / 2) * LARGEST_PAGE * 1.5;
@@ -31,7 +32,7 @@ export class Page implements ByteSource {
   marks = 0;
 
   constructor(size: number) {
-    this.bytes = Buffer.allocUnsafeSlow(size);
+    this.bytes = allocate(size);
     this.view = viewOf(this.bytes);
   }
 
@@ -81,6 +82,8 @@ export class EntryPages {
   pageBytes = 0;
   /** Set whenever a page is added. */
   grown = false;
+  /** Keeps the compiler from dropping the loads of `touch`. */
+  touched = 0;
   private readonly pages: (Page | undefined)[] = new Array(0x10000).fill(undefined);
   private readonly spare: Page[] = [];
   private tail: Page;
@@ -126,6 +129,29 @@ export class EntryPages {
       if (page.keyLength(offset) === length && equalBytes(page.view, offset + KEY, key.view, start, length))
         return slot;
     }
+  }
+
+  /**
+   * Loads the slots and entries of these hashes into the processor's cache, and overwrites the hashes. No load in a
+   * loop depends on another, so many wait for memory at once, where `slotOf` would wait for each in turn.
+   */
+  touch(hashes: Int32Array, count: number): void {
+    const { index, mask } = this;
+    let sum = 0;
+    for (let i = 0; i < count; i++) sum += index[2 * (hashes[i]! & mask) + 1]! & 1;
+    for (let i = 0; i < count; i++) {
+      const hash = hashes[i]!;
+      let slot = hash & mask;
+      while (index[2 * slot + 1] !== NOWHERE && index[2 * slot] !== hash) slot = (slot + 1) & mask;
+      hashes[i] = index[2 * slot + 1]!;
+    }
+    for (let i = 0; i < count; i++) {
+      const address = hashes[i]!;
+      if (address === NOWHERE) continue;
+      const { bytes } = this.pageOf(address);
+      sum += bytes[offsetOf(address)]! + bytes[Math.min(offsetOf(address) + CACHE_LINE - 8, bytes.length - 1)]!;
+    }
+    this.touched = sum;
   }
 
   addressAt(slot: number): number {

@@ -11,11 +11,11 @@ import type {
   ValueState,
 } from '../sdk/state.ts';
 import { KeyScope } from './key-scope.ts';
+import { ReadAhead } from './read-ahead.ts';
 import { StateCells } from './state-cells.ts';
 import { AggregatingHandle, ListHandle, MapHandle, ValueHandle } from './state-handles.ts';
 import type { StateHost } from './state-host.ts';
 import { checkStateOptions } from './state-options.ts';
-import type { StateTable } from './state-table.ts';
 import { type TimerCallback, TimerQueue } from './timer-queue.ts';
 
 export type TimeDomain = 'event' | 'processing';
@@ -23,11 +23,10 @@ export type TimeDomain = 'event' | 'processing';
 /** The states and timers of one keyed step. */
 export class KeyedState implements KeyedStates {
   readonly scope = new KeyScope();
+  readonly readAhead = new ReadAhead(this.scope);
   readonly timerQueues: Partial<Record<TimeDomain, TimerQueue>> = {};
   private readonly uid: string;
   private readonly host: StateHost;
-  /** The states that have one entry for each key, which is therefore known before a record is handled. */
-  private readonly singleEntries: StateCells<unknown>[] = [];
 
   constructor(uid: string, host: StateHost) {
     this.uid = uid;
@@ -67,18 +66,9 @@ export class KeyedState implements KeyedStates {
     );
   }
 
-  /**
-   * For built-in steps: a value for each key and namespace, such as a window. Namespaces cannot be listed.
-   * With `readAhead`, the value without a namespace is prefetched as a value state is.
-   */
-  namespaced<T>(
-    name: string,
-    options?: StateOptions<T>,
-    readAhead = false,
-  ): Pick<StateCells<T>, 'get' | 'set' | 'has' | 'remove'> {
-    const cells = this.cells(name, 'value', options);
-    if (readAhead) this.singleEntries.push(cells as StateCells<unknown>);
-    return cells;
+  /** For built-in steps: a value for each key and namespace, such as a window. Namespaces cannot be listed. */
+  namespaced<T>(name: string, options?: StateOptions<T>): Pick<StateCells<T>, 'get' | 'set' | 'has' | 'remove'> {
+    return this.cells(name, 'value', options);
   }
 
   /** The step's task fires them. */
@@ -90,30 +80,14 @@ export class KeyedState implements KeyedStates {
 
   /** Timers that neither the clock nor the watermark fires. */
   ownTimers(name: string, callback: TimerCallback): TimerQueue {
-    const queue = new TimerQueue(this.scope, this.uid, name, callback);
+    const queue = new TimerQueue(this.scope, this.readAhead, this.uid, name, callback);
     this.host.declare(queue);
     return queue;
-  }
-
-  /** Reads, with one call to RocksDB, the entries that records with these keys are likely to ask for. */
-  prefetch(table: StateTable, keys: readonly (Key | undefined)[]): void {
-    if (this.singleEntries.length === 0) return;
-    const missing: Buffer[] = [];
-    for (const key of keys) {
-      if (key === undefined) continue;
-      this.scope.set(key);
-      for (const cells of this.singleEntries) {
-        const entry = cells.entryAt();
-        if (!table.isCached(entry, entry.length)) missing.push(Buffer.copyBytesFrom(entry.bytes, 0, entry.length));
-      }
-    }
-    table.prefetch(missing);
   }
 
   private single<T>(name: string, kind: KeyedStateKind, options: StateOptions<T> | undefined): ValueHandle<T> {
     const cells = this.cells(name, kind, options, (all) => handle.update(all as T));
     const handle: ValueHandle<T> = new ValueHandle(cells);
-    this.singleEntries.push(cells as StateCells<unknown>);
     return handle;
   }
 
@@ -132,6 +106,7 @@ export class KeyedState implements KeyedStates {
       this.scope.key = undefined;
     };
     this.host.declare(cells);
+    this.readAhead.states.push(cells as StateCells<unknown>);
     return cells;
   }
 }

@@ -9,7 +9,7 @@
 import { appendFileSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { checkFormat, FORMAT_VERSION } from '../checkpoint/format.ts';
-import { ByteReader, type ByteSource, ByteWriter } from '../codec/bytes.ts';
+import { allocate, ByteReader, type ByteSource, ByteWriter } from '../codec/bytes.ts';
 import { EMPTY_FILE, withAppended } from '../storage/local-damage.ts';
 import { groupAt } from './entry-key.ts';
 import type { KeyGroupRange } from './key-groups.ts';
@@ -86,7 +86,7 @@ export async function readSegment(path: string, range: KeyGroupRange, visit: Ent
       if (count <= unread) return;
       offset -= unread;
       if (count > size - offset) throw new RangeError(`the segment ${path} ends too early`);
-      const bytes = Buffer.allocUnsafeSlow(Math.min(Math.max(count, BUFFERED_BYTES), size - offset));
+      const bytes = allocate(Math.min(Math.max(count, BUFFERED_BYTES), size - offset));
       const { bytesRead } = await file.read(bytes, 0, bytes.length, offset);
       offset += bytesRead;
       window = new ByteReader(bytes.subarray(0, bytesRead));

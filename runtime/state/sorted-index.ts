@@ -13,8 +13,6 @@ export interface IndexShape<K> {
   compare(a: K, b: K): number;
   /** A change rewrites its whole leaf, so large entries want small leaves. */
   leafEntries: number;
-  /** For an index that most records consult. */
-  readAhead?: boolean;
   /** Entries expire together with their leaf, this long after its last change. */
   ttlMs?: number;
 }
@@ -28,7 +26,7 @@ export class SortedIndex<K extends unknown[], Entry extends [...K, ...unknown[]]
   private readonly shape: IndexShape<K>;
 
   constructor(keyed: KeyedState, name: string, shape: IndexShape<K>) {
-    this.cells = keyed.namespaced(name, { ttl: shape.ttlMs }, shape.readAhead);
+    this.cells = keyed.namespaced(name, { ttl: shape.ttlMs });
     this.shape = shape;
   }
 

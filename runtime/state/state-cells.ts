@@ -7,6 +7,7 @@ import type { KeyedStateKind, StateOptions, TtlOptions } from '../sdk/state.ts';
 import type { StateDeclaration, StateDescriptor } from './descriptors.ts';
 import { EntryHeader, writeHeader } from './entry-value.ts';
 import type { KeyScope } from './key-scope.ts';
+import { ReadHabit } from './read-ahead.ts';
 import type { Clock, DeclaredState, StateBinding } from './state-host.ts';
 import type { StateTable } from './state-table.ts';
 
@@ -25,12 +26,13 @@ export interface CellOptions<T> extends StateOptions<T> {
 /** The entries of one state under the current key, each at a path. It applies the state's TTL, version and codec. */
 export class StateCells<T> implements DeclaredState {
   readonly declaration: StateDeclaration;
+  readonly habit = new ReadHabit();
+  id = 0;
   convert: DeclaredState['convert'];
   private readonly scope: KeyScope;
   private readonly clock: Clock;
   private readonly options: CellOptions<T>;
   private readonly ttl: TtlOptions | undefined;
-  private id = 0;
   private descriptor!: StateDescriptor;
   private table!: StateTable;
 
@@ -48,6 +50,8 @@ export class StateCells<T> implements DeclaredState {
     this.id = descriptor.id;
     this.descriptor = descriptor;
     this.table = binding.table;
+    // A list's elements are found by their index, unless some may have expired.
+    if (this.options.kind === 'list' && !this.expires) binding.table.cache.chains.leaveOut(descriptor.id);
     this.scope.assign(binding.keyGroups, binding.range);
   }
 
@@ -59,7 +63,7 @@ export class StateCells<T> implements DeclaredState {
   }
 
   get(path?: Key): T | undefined {
-    const stored = this.find(this.entryAt(path));
+    const stored = this.findAt(path);
     return stored === undefined ? undefined : this.decode(stored);
   }
 
@@ -69,12 +73,12 @@ export class StateCells<T> implements DeclaredState {
 
   /** Unlike `get`, it tells a stored undefined from no entry. */
   appendTo(values: T[], path: Key): void {
-    const stored = this.find(this.entryAt(path));
+    const stored = this.findAt(path);
     if (stored !== undefined) values.push(this.decode(stored));
   }
 
   has(path?: Key): boolean {
-    return this.find(this.entryAt(path)) !== undefined;
+    return this.findAt(path) !== undefined;
   }
 
   set(path: Key | undefined, value: T): void {
@@ -84,7 +88,7 @@ export class StateCells<T> implements DeclaredState {
 
   /** A list keeps its length at the empty path, where neither codec nor migration applies. */
   getStored(): unknown {
-    const stored = this.find(this.entryAt());
+    const stored = this.findAt(undefined);
     return stored && readValue(stored);
   }
 
@@ -140,6 +144,12 @@ export class StateCells<T> implements DeclaredState {
     const entry = this.entryAt();
     entry.latin1(path);
     return entry;
+  }
+
+  private findAt(path: Key | undefined): ByteReader | undefined {
+    const entry = this.entryAt(path);
+    this.habit.note(path);
+    return this.find(entry);
   }
 
   /** The entry's value, with its header read into `header`. */

@@ -1,3 +1,5 @@
+import { type ByteSource, ByteWriter } from '../codec/bytes.ts';
+
 export interface Timer {
   time: number;
   /** The Latin-1 text of its entry's key. */
@@ -6,6 +8,10 @@ export interface Timer {
 
 /** The middle of this many timers is near enough to that of all. */
 const SAMPLE_SIZE = 255;
+/** The times of four children share a line of the processor's cache. */
+const CHILDREN = 4;
+const LENGTH_BYTES = 2;
+const SLACK_BYTES = 256 * 1024;
 
 /** By time, and then as RocksDB orders them. */
 export function compareTimers(a: Timer, b: Timer): number {
@@ -13,10 +19,14 @@ export function compareTimers(a: Timer, b: Timer): number {
   return a.entry < b.entry ? -1 : Number(a.entry > b.entry);
 }
 
-/** A binary min-heap of timers by time. */
+/** A min-heap of timers by time. It holds no objects, as the garbage collector would walk them again and again. */
 export class TimerHeap {
-  private times: number[] = [];
-  private entries: string[] = [];
+  size = 0;
+  private times = new Float64Array(16);
+  /** Where each timer's entry is in `entries`, after its length. */
+  private places = new Uint32Array(16);
+  private entries = new ByteWriter();
+  private liveBytes = 0;
   private readonly ordersTies: boolean;
 
   /** `ordersTies` gives the order of `compareTimers`, at a cost. */
@@ -24,66 +34,75 @@ export class TimerHeap {
     this.ordersTies = ordersTies;
   }
 
-  get size(): number {
-    return this.times.length;
-  }
-
   get earliest(): number {
-    return this.times.length > 0 ? this.times[0]! : Number.POSITIVE_INFINITY;
+    return this.size > 0 ? this.times[0]! : Number.POSITIVE_INFINITY;
   }
 
   get first(): Timer {
-    return { time: this.earliest, entry: this.entries[0] ?? '' };
+    return { time: this.earliest, entry: this.size > 0 ? this.textAt(this.places[0]!) : '' };
   }
 
-  push(time: number, entry: string): void {
-    const { times, entries } = this;
-    let at = times.length;
-    for (let parent = (at - 1) >> 1; at > 0 && !this.isBefore(parent, time, entry, true); parent = (at - 1) >> 1) {
+  push(time: number, source: ByteSource, start: number, length: number): void {
+    if (this.size === this.times.length) this.grow();
+    if (this.entries.length > 3 * this.liveBytes + SLACK_BYTES) this.compact();
+    const { times, places } = this;
+    const place = store(this.entries, source, start, length);
+    this.liveBytes += LENGTH_BYTES + length;
+    let at = this.size++;
+    while (at > 0) {
+      const parent = ((at - 1) / CHILDREN) | 0;
+      if (!this.isBefore(time, place, times[parent]!, places[parent]!)) break;
       times[at] = times[parent]!;
-      entries[at] = entries[parent]!;
+      places[at] = places[parent]!;
       at = parent;
     }
     times[at] = time;
-    entries[at] = entry;
+    places[at] = place;
   }
 
-  /** The heap must not be empty. */
-  pop(): string {
-    const { times, entries } = this;
-    const first = entries[0]!;
-    const time = times.pop()!;
-    const entry = entries.pop()!;
-    const size = times.length;
-    if (size === 0) return first;
+  /** Appends the first timer's entry to `out`. The heap must not be empty. */
+  pop(out: ByteWriter): void {
+    const { times, places, entries } = this;
+    const length = entries.view.getUint16(places[0]!, true);
+    out.copy(entries, places[0]! + LENGTH_BYTES, length);
+    this.liveBytes -= LENGTH_BYTES + length;
+    const size = --this.size;
+    const time = times[size]!;
+    const place = places[size]!;
     let at = 0;
-    for (let child = 1; child < size; child = 2 * at + 1) {
-      if (child + 1 < size && this.isBefore(child + 1, times[child]!, entries[child]!, false)) child++;
-      if (!this.isBefore(child, time, entry, false)) break;
-      times[at] = times[child]!;
-      entries[at] = entries[child]!;
-      at = child;
+    for (let first = 1; first < size; first = CHILDREN * at + 1) {
+      let least = first;
+      for (let child = first + 1, end = Math.min(first + CHILDREN, size); child < end; child++) {
+        if (this.isBefore(times[child]!, places[child]!, times[least]!, places[least]!)) least = child;
+      }
+      if (!this.isBefore(times[least]!, places[least]!, time, place)) break;
+      times[at] = times[least]!;
+      places[at] = places[least]!;
+      at = least;
     }
     times[at] = time;
-    entries[at] = entry;
-    return first;
+    places[at] = place;
   }
 
   retain(keep: (time: number, entry: string) => boolean): void {
-    const { times, entries } = this;
+    const { times, places, entries, size } = this;
     this.clear();
-    times.forEach((time, i) => {
-      if (keep(time, entries[i]!)) this.push(time, entries[i]!);
-    });
+    // A push writes no further than to the position that has just been read.
+    for (let at = 0; at < size; at++) {
+      const start = places[at]! + LENGTH_BYTES;
+      const length = entries.view.getUint16(places[at]!, true);
+      if (keep(times[at]!, entries.bytes.toString('latin1', start, start + length)))
+        this.push(times[at]!, entries, start, length);
+    }
   }
 
   /** Drops about the later half, and gives the first that it dropped. */
   halve(): Timer {
-    const { times, entries, size } = this;
+    const { times, places, size } = this;
     const count = Math.min(size, SAMPLE_SIZE);
     const sample = Array.from({ length: count }, (_, i): Timer => {
       const at = Math.floor((i * size) / count);
-      return { time: times[at]!, entry: entries[at]! };
+      return { time: times[at]!, entry: this.textAt(places[at]!) };
     });
     const cut = sample.sort(compareTimers)[count >> 1]!;
     this.retain((time, entry) => time < cut.time || (time === cut.time && entry < cut.entry));
@@ -91,13 +110,43 @@ export class TimerHeap {
   }
 
   clear(): void {
-    this.times = [];
-    this.entries = [];
+    this.size = 0;
+    this.liveBytes = 0;
+    this.entries = new ByteWriter();
   }
 
-  /** Whether the timer at `at` comes before this one. `tied` answers where their order is left open. */
-  private isBefore(at: number, time: number, entry: string, tied: boolean): boolean {
-    if (this.times[at] !== time) return this.times[at]! < time;
-    return this.ordersTies ? this.entries[at]! < entry : tied;
+  private isBefore(time: number, place: number, otherTime: number, otherPlace: number): boolean {
+    return time < otherTime || (this.ordersTies && time === otherTime && this.textAt(place) < this.textAt(otherPlace));
   }
+
+  private textAt(place: number): string {
+    const { bytes, view } = this.entries;
+    return bytes.toString('latin1', place + LENGTH_BYTES, place + LENGTH_BYTES + view.getUint16(place, true));
+  }
+
+  private grow(): void {
+    const { times, places } = this;
+    this.times = new Float64Array(2 * times.length);
+    this.times.set(times);
+    this.places = new Uint32Array(2 * places.length);
+    this.places.set(places);
+  }
+
+  private compact(): void {
+    const { places, entries } = this;
+    this.entries = new ByteWriter(entries.bytes.length);
+    for (let at = 0; at < this.size; at++) {
+      const place = places[at]!;
+      places[at] = store(this.entries, entries, place + LENGTH_BYTES, entries.view.getUint16(place, true));
+    }
+  }
+}
+
+function store(entries: ByteWriter, source: ByteSource, start: number, length: number): number {
+  const place = entries.length;
+  entries.reserve(LENGTH_BYTES + length);
+  entries.view.setUint16(place, length, true);
+  entries.length += LENGTH_BYTES;
+  entries.copy(source, start, length);
+  return place;
 }

@@ -6,6 +6,7 @@ import { test } from 'node:test';
 import * as fc from 'fast-check';
 import { ROCKSDB_DEFAULTS } from '../../api/rocksdb-options.ts';
 import { KeyScope } from './key-scope.ts';
+import { ReadAhead } from './read-ahead.ts';
 import { RocksStore } from './rocks-store.ts';
 import { StateTable } from './state-table.ts';
 import { TimerQueue } from './timer-queue.ts';
@@ -15,7 +16,7 @@ function timersWith({ cacheBytes, timersInMemory, keyGroups }) {
   const store = new RocksStore(mkdtempSync(join(tmpdir(), 'weir-timers-')), options);
   const scope = new KeyScope();
   const fired = [];
-  const queue = new TimerQueue(scope, 'step', 'timers', (time) => fired.push([time, scope.key]));
+  const queue = new TimerQueue(scope, new ReadAhead(scope), 'step', 'timers', (time) => fired.push([time, scope.key]));
   const table = new StateTable(cacheBytes, store);
   queue.bind({ id: 1 }, { table, keyGroups, range: { from: 0, to: keyGroups }, timersInMemory });
   return {

@@ -1,9 +1,11 @@
 import { ByteReader, type ByteSource, ByteWriter } from '../codec/bytes.ts';
 import { type Key, readKey, writeKey } from '../codec/key-codec.ts';
 import type { StateDeclaration, StateDescriptor } from './descriptors.ts';
-import { AFTER_ALL_KEYS, KEY_OFFSET, stateIdAt, statePrefix } from './entry-key.ts';
+import { AFTER_ALL_KEYS, KEY_OFFSET, stateIdAt, statePrefix, TIMER_KEY_OFFSET } from './entry-key.ts';
 import { EntryHeader, writeHeader } from './entry-value.ts';
 import type { KeyScope } from './key-scope.ts';
+import { NextTimers } from './next-timers.ts';
+import type { ReadAhead } from './read-ahead.ts';
 import type { DeclaredState, StateBinding } from './state-host.ts';
 import { compareTimers, type Timer, TimerHeap } from './timer-heap.ts';
 
@@ -25,19 +27,22 @@ export class TimerQueue implements DeclaredState {
   private readonly scope: KeyScope;
   private readonly callback: TimerCallback;
   private readonly heap = new TimerHeap();
+  private readonly next = new NextTimers();
+  private readonly readAhead: ReadAhead;
   private readonly entry = new ByteWriter();
   /**
-   * Every timer before this one is on the heap. The heap may also hold later ones, and deleted ones, which firing skips.
-   * It is more than a time, because a window's end can be the time of millions.
+   * Every timer before this one is on the heap or among the next. They may also hold later ones, and deleted ones, which
+   * firing skips. It is more than a time, because a window's end can be the time of millions.
    */
   private horizon: Timer = { time: Number.NEGATIVE_INFINITY, entry: '' };
   private deletedOnHeap = 0;
   private id = 0;
   private binding!: StateBinding;
 
-  constructor(scope: KeyScope, uid: string, name: string, callback: TimerCallback) {
+  constructor(scope: KeyScope, readAhead: ReadAhead, uid: string, name: string, callback: TimerCallback) {
     this.declaration = { uid, name, kind: 'timers', version: 0, migrates: false };
     this.scope = scope;
+    this.readAhead = readAhead;
     this.callback = callback;
   }
 
@@ -50,7 +55,7 @@ export class TimerQueue implements DeclaredState {
 
   /** No timer is earlier than this. */
   get nextTime(): number {
-    return Math.min(this.heap.earliest, this.horizon.time);
+    return Math.min(this.next.earliest, this.heap.earliest, this.horizon.time);
   }
 
   add(time: number, namespace?: Key): void {
@@ -78,17 +83,24 @@ export class TimerQueue implements DeclaredState {
   fireNext(until: number): boolean {
     const time = this.nextTime;
     if (time > until || time === Number.POSITIVE_INFINITY) return false;
-    if (this.heap.earliest > time) {
+    const { entry, heap, next } = this;
+    const { table } = this.binding;
+    if (heap.earliest > time && next.earliest > time) {
       this.refill();
       return true;
     }
-    const { entry } = this;
-    const stored = this.lookUp(this.heap.pop());
+    if (next.earliest === Number.POSITIVE_INFINITY) {
+      next.takeFrom(heap);
+      this.readAhead.fetchForTimers(table, next);
+    }
+    entry.length = 0;
+    if (next.earliest === time) next.shift(entry);
+    else heap.pop(entry);
+    const stored = table.get(entry);
     if (stored === undefined) return true;
     const { key, path } = header.read(stored);
-    this.binding.table.remove(entry);
-    readKey(reader.pointAt(entry, KEY_OFFSET, entry.length - KEY_OFFSET));
-    const decodedKey = readKey(reader);
+    table.remove(entry);
+    const decodedKey = readKey(reader.pointAt(entry, TIMER_KEY_OFFSET, entry.length - TIMER_KEY_OFFSET));
     const namespace = path ?? (reader.position < reader.end ? readKey(reader) : undefined);
     this.scope.set(key ?? decodedKey!);
     this.callback(time, namespace);
@@ -130,7 +142,7 @@ export class TimerQueue implements DeclaredState {
 
   private offer(time: number, source: ByteSource, start: number, length: number): void {
     if (!this.isNear(time, source, start, length)) return;
-    this.heap.push(time, source.bytes.toString('latin1', start, start + length));
+    this.heap.push(time, source, start, length);
     if (this.heap.size > this.binding.timersInMemory) this.drawHorizonIn(this.heap.halve());
   }
 
@@ -144,6 +156,7 @@ export class TimerQueue implements DeclaredState {
     const { table } = this.binding;
     const floor = this.horizon;
     this.heap.clear();
+    this.next.clear();
     this.deletedOnHeap = 0;
     this.horizon = { time: Number.POSITIVE_INFINITY, entry: '' };
     const cached = table.cache.visitPresent((page, start, length) => {
@@ -158,28 +171,32 @@ export class TimerQueue implements DeclaredState {
     const { table, range, timersInMemory } = this.binding;
     const from = new ByteWriter();
     writeKey(from, floor.time);
+    const row = new ByteWriter();
     const cursors = new TimerHeap({ ordersTies: true });
     for (let group = range.from; group < range.to; group++) {
       const first = Buffer.concat([statePrefix(group, this.id), from.written()]).toString('latin1');
       const afterLast = first + String.fromCharCode(AFTER_ALL_KEYS);
-      cursors.push(floor.time, [first, floor.entry, afterLast].sort()[1]!);
+      row.length = 0;
+      row.latin1([first, floor.entry, afterLast].sort()[1]!);
+      cursors.push(floor.time, row, 0, row.length);
     }
     const rowsPerScan = Math.max(timersInMemory / cursors.size / 8, LEAST_ROWS_PER_SCAN);
-    const row = new ByteWriter();
     let offered = 0;
     // It stops after half a heap, provided that the heap then holds one of the earliest timers.
     while (
       compareTimers(cursors.first, this.horizon) < 0 &&
       (offered < timersInMemory / 2 || cursors.earliest < this.heap.earliest)
     ) {
-      const start = Buffer.from(cursors.pop(), 'latin1');
+      row.length = 0;
+      cursors.pop(row);
+      const start = Buffer.from(row.written());
       let rows = 0;
       for (const { key, value } of table.store!.scan(start, statePrefix(start.readUInt16BE(), this.id + 1), false)) {
         row.length = 0;
         row.append(key);
         const time = timeAt(row, 0, row.length);
         if (++rows > rowsPerScan) {
-          cursors.push(time, key.toString('latin1'));
+          cursors.push(time, row, 0, row.length);
           break;
         }
         if (!this.isNear(time, row, 0, row.length) || !table.admitStored(row, value)) continue;

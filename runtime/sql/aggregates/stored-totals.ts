@@ -89,7 +89,6 @@ function orderedValues(keyed: KeyedState, name: string, { members }: ValueSet, {
     keyWidth: 1,
     compare: (a, b) => compare(a[0], b[0]),
     leafEntries: 16,
-    readAhead: true,
     ttlMs,
   });
   return (total, changes) => {

@@ -45,7 +45,6 @@ class TopNOperator extends BatchingStep<Arrivals> implements Operator {
       keyWidth: ranking.keyWidth,
       compare: (a, b) => ranking.compare(a, b),
       leafEntries: 16,
-      readAhead: true,
       ttlMs: plan.ttlMs,
     });
   }

@@ -57,7 +57,7 @@ export class IntervalJoin implements Operator {
       const outer = isOuter(type, port);
       return {
         ...{ port, outer, from, to },
-        buffer: new TimeIndex<Buffered>(step.keyed, `${name} rows of ${meaning}`, true),
+        buffer: new TimeIndex<Buffered>(step.keyed, `${name} rows of ${meaning}`),
         keptMs: Math.max(to, 0) + settings.allowedLatenessMs,
         late: lateOutput(step, lateTags[port]),
         unmatched: outer ? step.metric('counter', `unmatched_${name}_rows`) : undefined,

@@ -34,7 +34,7 @@ export class LatestJoin implements Operator {
     this.ignoreUpdateBefore = settings.ignoreUpdateBefore;
     this.output = new ProbeOutput(step, settings);
     this.table = keyed.value(`table of ${meaning}`, time === undefined ? {} : { ttl: { time, refresh: 'read' } });
-    this.waiting = new TimeIndex(keyed, `waiting rows of ${meaning}`, false);
+    this.waiting = new TimeIndex(keyed, `waiting rows of ${meaning}`);
     this.waitsFor = {
       port: RIGHT,
       timers: keyed.ownTimers(`waiting keys of ${meaning}`, (at) => this.joinWaiting(at)),

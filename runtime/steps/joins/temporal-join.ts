@@ -38,9 +38,9 @@ export class TemporalJoin implements Operator {
     this.step = step;
     this.retention = settings.idleRetention;
     this.output = new ProbeOutput(step, settings);
-    this.versions = new TimeIndex(keyed, `versions of ${meaning}`, true);
-    this.waiting = new TimeIndex(keyed, `waiting rows of ${meaning}`, true);
-    this.due = new TimeIndex(keyed, `due rows of ${meaning}`, false);
+    this.versions = new TimeIndex(keyed, `versions of ${meaning}`);
+    this.waiting = new TimeIndex(keyed, `waiting rows of ${meaning}`);
+    this.due = new TimeIndex(keyed, `due rows of ${meaning}`);
     this.timer = keyed.value(`timer of ${meaning}`);
     this.timers = keyed.timers('event', (time) => this.onEventTime(time));
     // Declared even without a retention, so that one can be taken away again.

@@ -10,7 +10,7 @@ function indexOver(stored) {
     set: (id, node) => stored.set(id, JSON.stringify(node)),
     remove: (id) => stored.delete(id),
   };
-  return new TimeIndex({ namespaced: () => cells }, 'index', false);
+  return new TimeIndex({ namespaced: () => cells }, 'index');
 }
 
 const plain = (entry) => entry && [entry[0], entry[2]];

@@ -13,10 +13,9 @@ const AFTER_ALL = Number.MAX_SAFE_INTEGER;
 export class TimeIndex<T> {
   private readonly index: SortedIndex<Moment, Timed<T>>;
 
-  /** `readAhead` is for an index that most records consult. */
-  constructor(keyed: KeyedState, name: string, readAhead: boolean) {
+  constructor(keyed: KeyedState, name: string) {
     const compare = (a: Moment, b: Moment): number => a[0] - b[0] || a[1] - b[1];
-    this.index = new SortedIndex(keyed, name, { keyWidth: 2, compare, leafEntries: 8, readAhead });
+    this.index = new SortedIndex(keyed, name, { keyWidth: 2, compare, leafEntries: 8 });
   }
 
   /** Tells whether the item is now the first. */

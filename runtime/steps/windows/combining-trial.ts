@@ -1,10 +1,10 @@
 import type { StepContext } from '../../dataflow/operator.ts';
 
 const SAMPLE_RECORDS = 16_384;
-const LEAST_SAVED = SAMPLE_RECORDS / 10;
+const LEAST_SAVED = SAMPLE_RECORDS / 2;
 const RESTING_RECORDS = 32 * SAMPLE_RECORDS;
 
-/** Rests a combiner for a while after a sample in which it saved less than a tenth of the records. */
+/** Rests a combiner for a while after a sample in which it saved less than half of the records, which does not repay it. */
 export class CombiningTrial {
   private readonly combinedRecords: { value: number };
   private readonly sendAll: () => void;
