@@ -266,3 +266,13 @@ test('a segment that is damaged between its fetch and its replay fails the resto
   });
   await assert.rejects(startWorkers(folder, 2, parts, { backend: 'hashmap' }), { name: 'LocalDamageError' });
 });
+
+test('a segment that cannot be written before a base ends the worker, even once the disk works again', async (t) => {
+  const folder = folderWith(t);
+  const job = await startWorkers(folder, 1, [], { backend: 'hashmap', strategy: 'incremental' });
+  job.at('a').value.update('in no file');
+  rmSync(join(folder, 'work-1-0'), { recursive: true });
+  await assert.rejects(job.workers[0].snapshots.prepare(), { code: 'ENOENT' });
+  mkdirSync(join(folder, 'work-1-0'));
+  await assert.rejects(job.snapshot(), { code: 'ENOENT' });
+});

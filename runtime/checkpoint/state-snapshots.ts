@@ -55,8 +55,8 @@ export class StateSnapshots {
   private wanted: 'base' | 'compaction' | undefined;
   /** The base that is being made or awaits the next barrier, with the keys that it uploads. */
   private making: { keys: string[]; done?: NewBase } | undefined;
-  /** Found while a base was made. No later base would be any better, so the next checkpoint ends the worker. */
-  private damage: LocalDamageError | undefined;
+  /** A fault of the local disk that no later checkpoint would get over, so the next one ends the worker. */
+  private damage: unknown;
 
   constructor(table: StateTable, lineage: Lineage, files: WorkerFiles, options: SnapshotOptions) {
     this.table = table;
@@ -131,8 +131,14 @@ export class StateSnapshots {
   private async seal(): Promise<void> {
     const sealed = this.log;
     this.log = new SegmentWriter(this.files.newPath('log.seg'));
-    await gradually(this.table.cache.rollLog(this.log));
-    sealed.flush();
+    try {
+      await gradually(this.table.cache.rollLog(this.log));
+      sealed.flush();
+    } catch (error) {
+      // Its changes are marked as logged, and are in no segment.
+      this.damage = error;
+      throw error;
+    }
     this.lastLogged = sealed.entries;
     const { entries, path, digest } = sealed;
     if (entries > 0) this.segments.push({ range: this.options.range, entries, local: { path, digest } });
