@@ -17,6 +17,8 @@ const FIGURES = {
   write_stopped: 'is-write-stopped',
 };
 
+/** Otherwise each flush and compaction adds kilobytes to the LOG file on the volume. */
+const WARNINGS_ONLY = 2;
 /** With a limit, RocksDB does not load every table's index as it opens. */
 const FEW_OPEN_FILES = 20;
 
@@ -35,6 +37,7 @@ export class RocksStore {
     RocksDatabase.config({ blockCacheSize: options.blockCacheBytes });
     this.db = RocksDatabase.open(directory, {
       disableWAL: true,
+      infoLogLevel: WARNINGS_ONLY,
       encoding: 'binary',
       keyEncoding: 'binary',
       writeBufferSize: Math.floor(options.memtableBytes / options.writeBufferCount),
