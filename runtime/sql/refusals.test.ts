@@ -65,7 +65,7 @@ const QUERIES = [
   ['SELECT 1 FROM orders o ^JOIN customers FOR SYSTEM_TIME AS OF o.now c ON o.note = c.region', /whole key with =: id/],
   ['SELECT 1 FROM orders o ^JOIN payments FOR SYSTEM_TIME AS OF o.ts p ON o.id = p.id', /needs a key/],
   ['SELECT 1 FROM orders o ^FULL JOIN customers FOR SYSTEM_TIME AS OF o.now c ON o.customer = c.id', /LEFT JOIN/],
-  ['SELECT 1 FROM orders o WHERE EXISTS (SELECT 1 FROM payments p WHERE p.id ^< o.id)', /write a JOIN/],
+  ['SELECT (SELECT COUNT(*) FROM payments p WHERE p.id ^< o.id) FROM orders o', /write a JOIN/],
   ["SELECT /*+ STATE_TTL(^'x' = '1d') */ 1 FROM orders o, payments p", /no table or alias x/],
 ] as const;
 
@@ -103,6 +103,8 @@ test('a script past a limit is refused', async () => {
     [printing(`SELECT 1${' UNION SELECT 1'.repeat(5000)}`), /nested more than/],
     [`CREATE TABLE t (a INT${' ARRAY'.repeat(50_000)})`, /nested more than/],
     [`CREATE VIEW v0 AS SELECT id FROM orders; ${views.join('')}`, /more than 1500 steps/],
+    [printing(`SELECT 1${', SUM(id)'.repeat(1001)} FROM orders`), /may have 1000 aggregates/],
+    [printing(`SELECT 1${', id'.repeat(5000)} FROM orders`), /may have 5000 columns/],
     [' '.repeat(1_000_000), /may have 1000000 characters/],
   ] as const) {
     await assert.rejects(job(statements).build({}), limit);

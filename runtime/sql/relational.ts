@@ -57,6 +57,8 @@ export interface Deduplicate extends StepPlan {
 /** Keeps the rows with ranks `from` to `to`, counted from 1, as a retract stream. Ties go by arrival. */
 export interface TopN extends StepPlan {
   order: SortKey[];
+  /** Whether a tie goes to the later row. */
+  newestFirst?: boolean;
   from: number;
   to: number;
   /** Whether each row is followed by its rank, a BIGINT. */

@@ -186,3 +186,32 @@ test('the bound of a step holds no string of the script, which may be a secret',
   const [{ bound }] = await statefulSteps(printing("SELECT COUNT(*) FROM orders GROUP BY MD5('pep''per' || note)"));
   assert.match(bound.why, /for each MD5\('\.\.\.' \|\| note\)/);
 });
+
+test('a Top-N by processing time keeps the newest rows, and falls back on older ones that still stand', async () => {
+  const newest = (columns, from, key, limit) =>
+    `SELECT ${columns} FROM ${from} QUALIFY ROW_NUMBER() OVER (PARTITION BY ${key} ORDER BY PROCTIME() DESC) <= ${limit}`;
+  await using inserts = await testJob(job(printing(newest('id', 'orders', 'customer', 2))));
+  await sendEach(
+    inserts,
+    'orders',
+    [1, 2, 3].map((id) => [id, 7]),
+  );
+  assert.deepEqual(changes(inserts), ['+I1', '+I2', '-D1', '+I3']);
+
+  const small = '(SELECT id, customer FROM orders GROUP BY id, customer HAVING COUNT(*) = 1)';
+  await using updates = await testJob(job(printing(newest('id', small, 'customer', 1))));
+  await sendEach(
+    updates,
+    'orders',
+    [1, 2, 2].map((id) => [id, 7]),
+  );
+  assert.deepEqual(changes(updates), ['+I1', '-U1', '+U2', '-U2', '+U1']);
+});
+
+test('rows with the same time share a rank', async () => {
+  const ranks = 'SELECT RANK() OVER w AS r, DENSE_RANK() OVER w AS d FROM payments WINDOW w AS (ORDER BY ts)';
+  await using running = await testJob(job(printing(ranks)));
+  await running.send('payments', [[5], [5], [6]]);
+  await running.end();
+  assert.deepEqual(changes(running), ['+I1,1', '+I1,1', '+I3,2']);
+});

@@ -74,5 +74,5 @@ test('wrong calls are refused, and other names are left to the scalar functions'
   assert.throws(() => aggregate('LISTAGG', [text, text]), /constant text/);
   assert.throws(() => aggregate('LAG', [text, parseLiteral('number', '1.5')]), /whole number/);
   assert.throws(() => aggregate('LAST_VALUE', [text], { ignoreNulls: false }), /always skips NULLs/);
-  assert.throws(() => aggregate('COLLECT', [text]), /Use ARRAY_AGG/);
+  assert.throws(() => aggregate('LEAD', [text]), /Use LAG/);
 });

@@ -6,7 +6,8 @@ import type { Row } from '../types.ts';
 import { comparatorOf } from '../values/order.ts';
 import type { AggregateFunction } from './aggregate-function.ts';
 import { average, COUNT, spread, sum } from './arithmetic.ts';
-import { joining, lagging, listing, reducing } from './selections.ts';
+import { joining, lagging, listing, ranking, reducing } from './selections.ts';
+import { counted, jsonObjectOf, membersOf, percentiles } from './summaries.ts';
 
 const SKIP = undefined;
 
@@ -18,7 +19,12 @@ export function isExtreme({ name }: AggregateCall): boolean {
 }
 
 export function dependsOnOrder({ name }: AggregateCall): boolean {
-  return ['FIRST_VALUE', 'LAST_VALUE', 'LISTAGG', 'ARRAY_AGG'].includes(name);
+  return ['FIRST_VALUE', 'LAST_VALUE', 'LISTAGG', 'ARRAY_AGG', 'JSON_ARRAYAGG'].includes(name);
+}
+
+/** Whether its state grows with the values of its group. */
+export function keepsValues({ name, distinct }: AggregateCall): boolean {
+  return distinct || /^(LISTAGG|ARRAY_AGG|COLLECT|JSON_(ARRAY|OBJECT)AGG|PERCENTILE)$/.test(name);
 }
 
 /** MIN and MAX never take a value back themselves. */
@@ -51,6 +57,17 @@ export function functionOf(
       return retracts ? listing((values) => values.join(constant as string)) : joining(constant as string);
     case 'ARRAY_AGG':
       return listing((values) => values.slice());
+    case 'COLLECT':
+      return listing(counted, new Map());
+    case 'JSON_ARRAYAGG':
+      return listing((arrays) => `[${membersOf(arrays as string[]).join()}]`, '[]');
+    case 'JSON_OBJECTAGG':
+      return listing((objects) => jsonObjectOf(objects as string[]), '{}');
+    case 'PERCENTILE':
+      return listing((values) => percentiles(values as number[], constant as number | number[]));
+    case 'RANK':
+    case 'DENSE_RANK':
+      return ranking(name === 'DENSE_RANK');
     case 'LAG':
       return lagging(constant as number);
     default:

@@ -1,6 +1,7 @@
 /** Which aggregates there are, what they take, and their result types. */
 import type { AggregateCall, Expression, ExpressionEnvironment } from '../expression.ts';
 import { cast, commonType, constantValue, describeType, resolveCall } from '../expressions/index.ts';
+import { arrayOf, DOUBLE, INT } from '../expressions/type-families.ts';
 import { SqlError } from '../sql-error.ts';
 import { type SqlType, UNBOUNDED_LENGTH } from '../types.ts';
 import { MAX_PRECISION } from '../values/decimal.ts';
@@ -28,11 +29,7 @@ const SYNONYMS = new Map([
 
 const ALTERNATIVES = new Map([
   ['APPROX_COUNT_DISTINCT', 'COUNT(DISTINCT …)'],
-  ['COLLECT', 'ARRAY_AGG'],
-  ['JSON_ARRAYAGG', 'JSON_STRING(ARRAY_AGG(…))'],
-  ['JSON_OBJECTAGG', 'LISTAGG over the members as text'],
   ['LEAD', 'LAG, on the later row'],
-  ['PERCENTILE', 'a function of your own over ARRAY_AGG'],
 ]);
 
 const ofNumber =
@@ -61,6 +58,13 @@ const RESOLVERS = new Map<string, Resolver>([
   ['ARRAY_AGG', (name, args) => ({ args, type: { name: 'ARRAY', element: onlyArgument(name, args), nullable: true } })],
   ['LISTAGG', resolveListagg],
   ['LAG', resolveLag],
+  [
+    'COLLECT',
+    (name, args) => ({ args, type: { name: 'MAP', key: onlyArgument(name, args), value: INT, nullable: false } }),
+  ],
+  ['JSON_ARRAYAGG', resolveJson],
+  ['JSON_OBJECTAGG', resolveJson],
+  ['PERCENTILE', resolvePercentile],
 ]);
 
 /** Also true for those that `resolveAggregate` refuses. */
@@ -122,6 +126,26 @@ function resolveListagg(name: string, args: Expression[], environment: Expressio
   const separator = args[1] === undefined ? ',' : constantValue(args[1], environment)?.value;
   if (typeof separator !== 'string') throw new SqlError("LISTAGG's separator must be constant text, such as ', '");
   return { args: [args[0]!, { kind: 'literal', value: separator, type: TEXT }], type: TEXT };
+}
+
+/** Gives each row's own array or object, of one member or none. The first argument is the rule for NULL. */
+function resolveJson(name: string, args: Expression[], environment: ExpressionEnvironment): Resolved {
+  const isArray = name === 'JSON_ARRAYAGG';
+  if (args.length !== (isArray ? 2 : 3)) throw new SqlError(`write ${name}(${isArray ? '' : 'KEY name VALUE '}value)`);
+  const own = resolveCall(isArray ? 'JSON_ARRAY' : 'JSON_OBJECT', args, environment);
+  return { args: [own], type: { ...TEXT, nullable: false } };
+}
+
+/** Gives the value as a DOUBLE, and a literal with the share or the array of them. */
+function resolvePercentile(name: string, args: Expression[], environment: ExpressionEnvironment): Resolved {
+  const [value, share] = args;
+  const advice = 'write PERCENTILE(value, 0.95) or PERCENTILE(value, ARRAY[0.5, 0.95]), with constants from 0 to 1';
+  if (args.length !== 2) throw new SqlError(advice);
+  onlyArgument(name, [value!], 'a number', (type) => NUMBERS.includes(type.name));
+  const type = nullable(share!.type.name === 'ARRAY' ? arrayOf(DOUBLE) : DOUBLE);
+  const shares = constantValue(cast(share!, type), environment)?.value;
+  if (![shares].flat().every((one) => typeof one === 'number' && one >= 0 && one <= 1)) throw new SqlError(advice);
+  return { args: [cast(value!, DOUBLE), { kind: 'literal', value: shares, type }], type };
 }
 
 /** Gives the value, a literal offset and the default. */

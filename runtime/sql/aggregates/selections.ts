@@ -23,7 +23,7 @@ export function joining(separator: string): AggregateFunction {
 }
 
 /** Keeps the values in order of arrival. Taking one back removes its earliest copy, once the whole list is known. */
-export function listing(finish: (values: unknown[]) => unknown): AggregateFunction {
+export function listing(finish: (values: unknown[]) => unknown, ofNothing: unknown = null): AggregateFunction {
   const append = (slots: Slots, at: number, values: unknown[] | null): void => {
     if (slots[at] === null) slots[at] = values;
     else for (const value of values ?? []) (slots[at] as unknown[]).push(value);
@@ -39,7 +39,7 @@ export function listing(finish: (values: unknown[]) => unknown): AggregateFuncti
     result(slots, at) {
       if (slots[at + 1] !== null) slots[at] = without((slots[at] ?? []) as unknown[], slots[at + 1] as unknown[]);
       slots[at + 1] = null;
-      return lengthOf(slots[at]) > 0 ? finish(slots[at] as unknown[]) : null;
+      return lengthOf(slots[at]) > 0 ? finish(slots[at] as unknown[]) : ofNothing;
     },
     weigh: (slots, at) => lengthOf(slots[at]) + lengthOf(slots[at + 1]),
   };
@@ -55,11 +55,27 @@ export function lagging(offset: number): AggregateFunction {
       const recent = slots[at] as unknown[];
       slots[at + 1] = recent.push(value) > offset ? recent.shift() : fallback;
     },
-    merge() {
-      throw new Error('LAG cannot be computed in parts');
-    },
+    merge: refuseParts,
     result: (slots, at) => slots[at + 1],
   };
+}
+
+/** Takes the rows' times, in order. Its slots are the number of rows, the last time and its rank. */
+export function ranking(isDense: boolean): AggregateFunction {
+  return {
+    initial: [0, null, 0],
+    add(slots, at, time) {
+      (slots[at] as number)++;
+      if (time !== slots[at + 1]) slots[at + 2] = isDense ? (slots[at + 2] as number) + 1 : slots[at];
+      slots[at + 1] = time;
+    },
+    merge: refuseParts,
+    result: (slots, at) => slots[at + 2],
+  };
+}
+
+function refuseParts(): never {
+  throw new Error('a function that goes by the previous row cannot be computed in parts');
 }
 
 /** Equal just for equal values of one type, as a key of a `Map`. */

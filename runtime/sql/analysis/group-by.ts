@@ -19,6 +19,8 @@ export interface Stage {
   binder: Binder;
 }
 
+/** Each is compared with all the others. */
+const MOST_AGGREGATES = 1000;
 const GROUP_WINDOW = /^(TUMBLE|HOP|SESSION)(?:_(START|END|ROWTIME|PROCTIME))?$/;
 
 function indexIn<T>(list: T[], item: T): number {
@@ -44,6 +46,9 @@ export function analyseGrouping(select: Select, terms: Term[], input: Stage, ttl
   const calls = parts.filter((term): term is Call => term.kind === 'call' && !term.over && binder.isAggregate(term));
   if (!select.groupingSets && !select.having && calls.length === 0) return input;
 
+  if (calls.length > MOST_AGGREGATES) {
+    throw new SqlError(`one SELECT may have ${MOST_AGGREGATES} aggregates: split it`, select.at);
+  }
   const { rows, sets, edgeOf } = groupsOf(select.groupingSets ?? [[]], input);
   const keys = distinct(sets.flat());
   const resolved = calls.map((call) => binder.aggregate(call));

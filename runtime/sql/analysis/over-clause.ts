@@ -1,7 +1,8 @@
 /** The calls with OVER. Each window is a step that adds its results to the row. */
 import { isDeepStrictEqual } from 'node:util';
 import type { Expression, SortKey } from '../expression.ts';
-import { columnAt } from '../planner/expression-tree.ts';
+import { BIGINT } from '../expressions/type-families.ts';
+import { columnAt, timeOf } from '../planner/expression-tree.ts';
 import { over, rank } from '../planner/grouping.ts';
 import type { OverWindow } from '../planner/relation.ts';
 import { SqlError } from '../sql-error.ts';
@@ -26,6 +27,13 @@ export function analyseOver(select: Select, terms: Term[], input: Stage): Stage 
   const groups: { window: Window; calls: Call[] }[] = [];
   for (const call of calls) {
     const window = windowOf(call, writtenWindow(call, select), binder);
+    const [first] = window.order;
+    if (isRank(call) && (first!.descending || !timeOf(first!.expression, input.rows.columns))) {
+      throw new SqlError(
+        `${call.name} goes only by an ascending time attribute: for a Top-N, write ROW_NUMBER()`,
+        call.at,
+      );
+    }
     const same = groups.find((group) => isDeepStrictEqual(group.window, window));
     if (same) same.calls.push(call);
     else groups.push({ window, calls: [call] });
@@ -43,11 +51,18 @@ export function analyseOver(select: Select, terms: Term[], input: Stage): Stage 
       rows = rank({ at, input: rows, partition, order, from: 1 });
     } else {
       const time = ascendingTime(order, { rows, binder }, at);
-      rows = over({ at, input: rows, partition, time, frame, aggregates: calls.map((call) => binder.aggregate(call)) });
+      const aggregates = calls.map((call) =>
+        isRank(call) ? { name: call.name, args: [time], distinct: false, type: BIGINT } : binder.aggregate(call),
+      );
+      rows = over({ at, input: rows, partition, time, frame, aggregates });
     }
     for (const [i, call] of calls.entries()) results.set(call, columnAt(rows.columns, width + (numbers ? 0 : i)));
   }
   return { rows, binder: binder.intercepting((term) => results.get(term)) };
+}
+
+function isRank({ name }: Call): boolean {
+  return name === 'RANK' || name === 'DENSE_RANK';
 }
 
 function ascendingTime(order: SortKey[], { rows }: Stage, at: Call['at']): Expression {
@@ -71,14 +86,14 @@ function writtenWindow({ over }: Call, select: Select): WrittenWindow {
 function windowOf(call: Call, written: WrittenWindow, binder: Binder): Window {
   const { name, args, at } = call;
   const numbers = name === 'ROW_NUMBER';
-  if (!numbers && !binder.isAggregate(call)) {
+  if (!numbers && !isRank(call) && !binder.isAggregate(call)) {
     throw new SqlError(`${name} cannot be used with OVER: write ROW_NUMBER() or an aggregate`, at);
   }
-  if (numbers && (args.length > 0 || written.order.length === 0 || written.frame)) {
-    throw new SqlError('write ROW_NUMBER() OVER (PARTITION BY ... ORDER BY ...), with no argument and no frame', at);
+  if ((numbers || isRank(call)) && (args.length > 0 || written.order.length === 0 || written.frame)) {
+    throw new SqlError(`write ${name}() OVER (PARTITION BY ... ORDER BY ...), with no argument and no frame`, at);
   }
-  // LAG counts rows, so rows with the same time are not taken together.
-  const { unit = name === 'LAG' ? 'rows' : 'range', preceding } = written.frame ?? {};
+  // LAG and the ranks count rows, so rows with the same time are not taken together.
+  const { unit = name === 'LAG' || isRank(call) ? 'rows' : 'range', preceding } = written.frame ?? {};
   return {
     numbers,
     partition: written.partition.map((term) => binder.bind(term)),

@@ -17,7 +17,15 @@ import { named } from './scope.ts';
 import { analyseSelect, distinctRows, type Selected, selectedBy } from './select.ts';
 import { binderOver } from './tables.ts';
 
+/** A subquery's FROM is read twice, to find what it takes from outside, which must not double at each level. */
+const analysed = new WeakMap<Query, Relation>();
+
 export function analyseQuery(query: Query, context: Context): Relation {
+  if (!analysed.has(query)) analysed.set(query, analyseOnce(query, context));
+  return analysed.get(query)!;
+}
+
+function analyseOnce(query: Query, context: Context): Relation {
   return locating(query.at, () => {
     switch (query.kind) {
       case 'select':

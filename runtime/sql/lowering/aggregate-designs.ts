@@ -1,3 +1,4 @@
+import { keepsValues } from '../aggregates/calls.ts';
 import type { AggregateCall, Expression } from '../expression.ts';
 import { cast, intervalLiteral, resolveCall } from '../expressions/index.ts';
 import { TIMESTAMP, TIMESTAMP_LTZ } from '../expressions/type-families.ts';
@@ -87,7 +88,7 @@ export function aggregateDesign(rows: RelationOf<'aggregate'>, planning: Plannin
     };
   }
   const ttlMs = (rows.ttlMs ?? planning.settings.ttlMs) || undefined;
-  const collects = calls.some(({ name, distinct }) => distinct || name === 'LISTAGG' || name === 'ARRAY_AGG');
+  const collects = calls.some(keepsValues);
   const isSingle = keys.length === 0 && !collects && !input.updatedBy;
   return {
     ...common,
@@ -119,8 +120,7 @@ export function overDesign(rows: RelationOf<'over'>, needed: ReadonlySet<number>
   const reach = preceding === undefined ? 'all rows' : unit === 'rows' ? `${preceding + 1} rows` : duration(preceding);
   const each = layout.forEach(partition);
   const computed = aggregates.map((call) => layout.describeAggregate(call)).join(', ');
-  const collects =
-    preceding === undefined && calls.some((call) => call.distinct || /^(LISTAGG|ARRAY_AGG)$/.test(call.name));
+  const collects = preceding === undefined && calls.some(keepsValues);
   const bound = keyedBound({
     holds: `${preceding === undefined ? 'a running total' : reach}${each}`,
     limit: input.finite ? OF_A_TABLE : partition.length === 0 && !collects && 'that has a fixed size',

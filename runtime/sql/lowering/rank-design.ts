@@ -62,9 +62,20 @@ function deduplicationDesign(rows: Rank, needed: ReadonlySet<number>, planning: 
 function topDesign(rows: Rank, needed: ReadonlySet<number>, planning: Planning): Design {
   const { input, partition, from } = rows;
   const to = rows.to!;
-  const read = [...passedColumns(input, needed), ...partition, ...rows.order.map(({ expression }) => expression)];
-  const layout = new Layout(input, read, planning);
-  const order = rows.order.map((key) => ({ ...key, expression: layout.find(key.expression) }));
+  const isClock = (expression: Expression): boolean => timeOf(expression, input.columns) === 'processing';
+  const arrival = rows.method === 'top' ? rows.order.find(({ expression }) => isClock(expression)) : undefined;
+  const byValues = rows.order.filter((key) => key !== arrival);
+  const newestFirst = arrival?.descending ?? false;
+  const passed = passedColumns(input, needed);
+  if (arrival && input.updatedBy && passed.some(isClock)) {
+    throw new SqlError('a row that is taken back has another processing time: leave that column out of the result');
+  }
+  const layout = new Layout(
+    input,
+    [...passed, ...partition, ...byValues.map(({ expression }) => expression)],
+    planning,
+  );
+  const order = byValues.map((key) => ({ ...key, expression: layout.find(key.expression) }));
   const withRank = from < to && needed.has(input.columns.length);
   const end = rows.method === 'window' ? rows.windowEnd : undefined;
   const windowEnd = end === undefined ? undefined : layout.keys([columnAt(input.columns, end)])[0]!.index;
@@ -88,13 +99,29 @@ function topDesign(rows: Rank, needed: ReadonlySet<number>, planning: Planning):
   return {
     kind: 'top',
     inputs: [layout],
-    meaning: [indexesOf(layout.keys(partition)), ordering, from, to, withRank],
+    meaning: [
+      indexesOf(layout.keys(partition)),
+      ordering,
+      from,
+      to,
+      withRank,
+      ...(newestFirst ? ['newest first'] : []),
+    ],
     columns: [...layout.passed(), number],
     width: layout.values.length + (withRank ? 1 : 0),
     summary: `rows ${from} to ${to} by ${sorting || 'arrival'}${layout.forEach(partition)}`,
     bound:
       end === undefined ? bound : bounded(`it keeps the leaders of the open windows, and ${BY_WATERMARK} closes them`),
     build: ([stream], uid) =>
-      topN(stream!, { ...stepPlan(layout, partition, uid, planning), order, from, to, withRank, windowEnd, local }),
+      topN(stream!, {
+        ...stepPlan(layout, partition, uid, planning),
+        order,
+        newestFirst,
+        from,
+        to,
+        withRank,
+        windowEnd,
+        local,
+      }),
   };
 }

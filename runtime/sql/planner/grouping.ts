@@ -120,11 +120,11 @@ export function rank(ranking: Ranking): Relation {
   const isDeduplication = time !== undefined && from === 1 && to === 1;
   const method =
     to === undefined ? 'numbering' : windowEnd !== undefined ? 'window' : isDeduplication ? 'deduplicate' : 'top';
-  if (method === 'top' && order.some(({ expression }) => timeOf(expression, input.columns) === 'processing')) {
-    throw new SqlError(
-      'processing time can only find the first or last inserted row: order by a column of the data',
-      at,
-    );
+  if (
+    method === 'top' &&
+    order.slice(0, -1).some(({ expression }) => timeOf(expression, input.columns) === 'processing')
+  ) {
+    throw new SqlError('processing time is the order of arrival, which has no ties: put it last in ORDER BY', at);
   }
   const updates =
     method === 'top' ? order.length > 0 || !!input.updatedBy : method === 'deduplicate' && first!.descending;

@@ -33,6 +33,8 @@ class TopNOperator extends BatchingStep<Arrivals> implements Operator {
   private readonly plan: TopN;
   private readonly ranking: Ranking;
   private readonly index: SortedIndex<Ranked, Ranked>;
+  /** Of the serials, which decide ties. */
+  private readonly direction: 1 | -1;
   /** The least timestamp in the batch, which no watermark may overtake. */
   private deadline = Number.POSITIVE_INFINITY;
 
@@ -41,6 +43,7 @@ class TopNOperator extends BatchingStep<Arrivals> implements Operator {
     this.step = step;
     this.plan = plan;
     this.ranking = ranking;
+    this.direction = plan.newestFirst ? -1 : 1;
     this.index = new SortedIndex(step.keyed, 'ranked rows', {
       keyWidth: ranking.keyWidth,
       compare: (a, b) => ranking.compare(a, b),
@@ -87,7 +90,7 @@ class TopNOperator extends BatchingStep<Arrivals> implements Operator {
     let isChanged = false;
     for (const ranked of rows) {
       const last = room-- > 0 ? undefined : entries.last();
-      if (last !== undefined && this.ranking.compareValues(ranked, last) >= 0) continue;
+      if (last !== undefined && (this.ranking.compareValues(ranked, last) || this.direction) > 0) continue;
       this.change(entries, ranked);
       if (last !== undefined) entries.remove(last);
       isChanged = true;
@@ -95,17 +98,17 @@ class TopNOperator extends BatchingStep<Arrivals> implements Operator {
     return isChanged;
   }
 
-  /** Of equal rows, the earliest is the one taken back. A row that has expired is not found. */
+  /** Of equal rows, the one that ranks highest is the one taken back. A row that has expired is not found. */
   private change(entries: SortedEntries<Ranked, Ranked>, ranked: Ranked): void {
     const { ranking } = this;
     const serial = ranking.keyWidth - 1;
     if ((ranked[serial] as Sign) > 0) {
-      ranked[serial] = entries.nextSerial();
+      ranked[serial] = this.direction * entries.nextSerial() + 0;
       entries.put(ranked);
       return;
     }
     const isTie = (other: Ranked): boolean => ranking.compareValues(other, ranked) === 0;
-    // Its sign sorts before every serial.
+    ranked[serial] = Number.NEGATIVE_INFINITY;
     const found = entries.ascend(
       ranked,
       (other) => !isTie(other) || rowsEqual(ranking.rowOf(other), ranking.rowOf(ranked)),

@@ -71,7 +71,7 @@ function select(reader: Reader, at: Select['at']): Select {
     ...{ kind: 'select', at },
     hints: parseHints(reader),
     distinct: reader.acceptAny('DISTINCT', 'ALL') === 'DISTINCT',
-    items: reader.list(() => item(reader)),
+    items: reader.columns(() => item(reader)),
     from: reader.accept('FROM') ? parseFrom(reader) : undefined,
     where: clause('WHERE'),
     groupingSets: reader.accept('GROUP BY') ? groupBy(reader) : undefined,

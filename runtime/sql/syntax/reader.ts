@@ -3,6 +3,7 @@ import type { Name } from './ast.ts';
 import type { Token } from './tokens.ts';
 
 const DEEPEST = 100;
+const MOST_COLUMNS = 5000;
 
 /** Flink reserves many more words. These are the ones that the grammar needs. */
 const RESERVED = new Set(
@@ -102,6 +103,13 @@ export class Reader {
     const items = [item()];
     while (this.accept(',')) items.push(item());
     return items;
+  }
+
+  /** Planning takes time by the square of their number. */
+  columns<T>(column: () => T): T[] {
+    const columns = this.list(column);
+    if (columns.length > MOST_COLUMNS) this.fail(`a table or SELECT may have ${MOST_COLUMNS} columns: split it`);
+    return columns;
   }
 
   parenthesized<T>(inside: () => T): T {

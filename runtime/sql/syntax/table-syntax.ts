@@ -12,7 +12,7 @@ export function parseTable(reader: Reader): CreateTable {
   const ifNotExists = reader.accept('IF NOT EXISTS');
   const name = parseTableName(reader);
   const table: CreateTable = { kind: 'table', name, ifNotExists, columns: [], options: new Map() };
-  if (reader.sees('(')) reader.parenthesized(() => reader.list(() => element(reader, table)));
+  if (reader.sees('(')) reader.parenthesized(() => reader.columns(() => element(reader, table)));
   skipComment(reader);
   reader.refuse({
     'PARTITIONED BY': 'leave it out, and all columns are written to the files of one folder',

@@ -20,7 +20,7 @@ export function placeholder(name: string): string {
 export const LONGEST_SCRIPT = 1_000_000;
 
 const NUMBER = /(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?/y;
-const WORD = /[\p{L}_][\p{L}\p{N}_$]*/uy;
+const WORD = /[\p{L}_][\p{L}\p{M}\p{N}_$]*/uy;
 const SYMBOL = /<>|!=|<=|>=|=>|\|\||[-+*/%=<>(),.;[\]]/y;
 const SPACE = /\s+|(?:--|\/\/)[^\r\n]*/y;
 const PARAM = /\$\{([A-Za-z_][\w.-]*)\}/y;

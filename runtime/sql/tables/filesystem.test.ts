@@ -174,3 +174,19 @@ test('a nested field that no query uses is not converted', async (t) => {
   const { stdout, stderr } = await weir(t, cwd, ['run', 'job.sql', '--port', '0']);
   assert.equal(stdout, '+I[1, 2]\n+I[null, 3]', stderr);
 });
+
+test('reads files as Windows saves them, and names the cure for a header and for ISO times', async (t) => {
+  const columns = 'id INT, ts TIMESTAMP(3), name STRING';
+  const rows = [
+    [1, 1000, 'Лопа 帘'],
+    [2, null, 'b'],
+  ];
+  for (const [format, first, last] of [
+    ['csv', '1, 1970-01-01 00:00:01,Лопа 帘', '2,,b'],
+    ['json', '{"id":1,"ts":"1970-01-01 00:00:01","name":"Лопа 帘"}', '{"id":2,"name":"b"}'],
+  ]) {
+    assert.deepEqual((await read(t, columns, `\uFEFF${first}\r\n\r\n${last}`, { format })).records, rows);
+  }
+  await assert.rejects(read(t, columns, 'ID,ts,name\n', { format: 'csv' }), /line 1: .*has no header/);
+  await assert.rejects(read(t, columns, '{"ts":"1970-01-01T00:00:01"}', { format: 'json' }), /to 'ISO-8601'/);
+});

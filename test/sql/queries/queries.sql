@@ -204,3 +204,34 @@ UNION ALL SELECT n, n FROM ((SELECT 1 AS n) UNION ALL (SELECT rate FROM rates WH
 SELECT window_start, a.n, b.m FROM (SELECT window_start, window_end, COUNT(*) AS n FROM TABLE(TUMBLE(TABLE orders, DESCRIPTOR(ts), INTERVAL '1' MINUTE)) GROUP BY window_start, window_end) a
 LEFT JOIN (SELECT window_start, window_end, COUNT(*) AS m FROM TABLE(TUMBLE(TABLE payments, DESCRIPTOR(ts), INTERVAL '1' MINUTE)) WHERE `method` = 'cash' GROUP BY window_start, window_end) b
 USING (window_start, window_end);
+-- json-arrayagg: updates
+SELECT id, JSON_ARRAYAGG(shop) AS a FROM orders GROUP BY id;
+-- json-aggregates-retracting: updates
+SELECT region, JSON_OBJECTAGG(KEY name VALUE NULLIF(credit, 10) ABSENT
+ON NULL) AS credits, COLLECT(name) AS names, PERCENTILE(credit, 0.25) AS low FROM customers GROUP BY region;
+-- percentiles-in-windows: inserts
+SELECT window_end, PERCENTILE(quantity, ARRAY[0.5, 0.75]) AS p, JSON_OBJECTAGG(CAST(id AS STRING) VALUE tags) AS o
+FROM TABLE(TUMBLE(TABLE orders, DESCRIPTOR(ts), INTERVAL '2' MINUTE)) GROUP BY window_start, window_end;
+-- rank-over-time: inserts
+SELECT id, RANK() OVER (PARTITION BY shop ORDER BY ts) AS r, DENSE_RANK() OVER (PARTITION BY shop ORDER BY ts) AS d FROM orders;
+-- correlated-expression: updates
+SELECT id, (SELECT COUNT(*) * 10 + COALESCE(MAX(p.id), -1) FROM payments p WHERE o.id = p.order_id AND `method` = 'cash') AS paid
+FROM orders o;
+-- correlated-scalar-where: updates
+SELECT id FROM orders o WHERE amount > (SELECT AVG(amount) FROM orders i WHERE i.shop = o.shop);
+-- exists-inequality: updates
+SELECT id FROM orders o WHERE NOT EXISTS (SELECT 1 FROM orders i WHERE i.shop = o.shop AND i.amount > o.amount);
+-- in-with-inequality: updates
+SELECT id FROM orders o WHERE customer IN (SELECT id FROM customers c WHERE c.credit > o.amount);
+-- union-of-windows-rewindowed: inserts
+CREATE VIEW counts AS SELECT window_time AS t, COUNT(*) AS n
+FROM TABLE(TUMBLE(TABLE orders, DESCRIPTOR(ts), INTERVAL '1' MINUTE)) GROUP BY window_start, window_end, window_time
+UNION ALL SELECT window_time, COUNT(*) FROM TABLE(TUMBLE(TABLE payments, DESCRIPTOR(ts), INTERVAL '1' MINUTE))
+GROUP BY window_start, window_end, window_time;
+SELECT window_end, SUM(n) AS n FROM TABLE(TUMBLE(TABLE counts, DESCRIPTOR(t), INTERVAL '1' MINUTE)) GROUP BY window_start, window_end;
+-- hop-join-inner: inserts
+SELECT a.window_end, a.shop, a.n, b.top FROM (SELECT window_start, window_end, shop, COUNT(*) AS n
+FROM TABLE(HOP(TABLE orders, DESCRIPTOR(ts), INTERVAL '30' SECOND, INTERVAL '90' SECOND)) GROUP BY window_start, window_end, shop) a
+JOIN (SELECT window_start, window_end, shop, MAX(rate) AS top
+FROM TABLE(HOP(TABLE rates, DESCRIPTOR(ts), INTERVAL '30' SECOND, INTERVAL '90' SECOND)) GROUP BY window_start, window_end, shop) b
+ON a.window_start = b.window_start AND a.window_end = b.window_end AND a.shop = b.shop;

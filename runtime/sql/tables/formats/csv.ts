@@ -39,11 +39,13 @@ function shapeReader(type: SqlType, column: string, settings: CsvSettings): Text
     const element = cellReader(type.element, column, settings);
     return (text) => split(text).map(element);
   }
-  if (type.name !== 'ROW') return textReader(type);
+  const read = textReader(type);
+  if (type.name.startsWith('TIMESTAMP')) return (text) => read(text.trim());
+  if (type.name !== 'ROW') return read;
   const readers = type.fields.map((field) => cellReader(field.type, `${column}.${field.name}`, settings));
   return (text) => {
     const cells = split(text);
-    return cells.length === readers.length ? readers.map((read, index) => read(cells[index]!)) : undefined;
+    return cells.length === readers.length ? readers.map((cell, index) => cell(cells[index]!)) : undefined;
   };
 }
 
@@ -56,7 +58,10 @@ function cellReader(type: SqlType, column: string, settings: CsvSettings): (text
     const value = read(text);
     if (value !== undefined) return value;
     if (settings.lenient) return null;
-    throw misfit(column, type, JSON.stringify(text));
+    const error = misfit(column, type, JSON.stringify(text));
+    if (text.trim().toLowerCase() === column.toLowerCase())
+      error.message += '. A CSV table has no header: remove that row';
+    throw error;
   };
 }
 

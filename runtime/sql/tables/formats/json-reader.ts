@@ -113,7 +113,10 @@ export function valueReader(type: SqlType, path: string, reading: JsonReading): 
     const held = readShape(value);
     if (held !== undefined) return held;
     if (reading.lenient) return null;
-    throw misfit(path, type, JSON.stringify(value), reading.separator);
+    const error = misfit(path, type, JSON.stringify(value), reading.separator);
+    if (type.name.startsWith('TIMESTAMP') && /^[\d-]{10}T/.test(String(value)) && reading.separator === ' ')
+      error.message += ". For a T in it, set the format's option timestamp-format.standard to 'ISO-8601'";
+    throw error;
   };
 }
 
