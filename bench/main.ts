@@ -17,7 +17,7 @@ import { TRIALS } from './trials.ts';
 
 const BENCHMARKS: Benchmark[] = [
   ...THROUGHPUT,
-  KAFKA,
+  ...KAFKA,
   NEXMARK,
   ORDERS_ENRICH,
   ...LIFECYCLE,

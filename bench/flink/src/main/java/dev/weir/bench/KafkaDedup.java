@@ -40,10 +40,11 @@ public final class KafkaDedup {
 
   public static void main(String[] args) throws Exception {
     Bench bench = new Bench(args);
+    boolean avro = bench.param("schema") != null;
     KafkaSource<Dedup.Change> source = KafkaSource.<Dedup.Change>builder()
         .setBootstrapServers(bench.param("brokers"))
         .setTopics(bench.param("in"))
-        .setValueOnlyDeserializer(new FromJson())
+        .setValueOnlyDeserializer(avro ? new ConfluentAvro(bench) : new FromJson())
         .setProperty("isolation.level", "read_committed")
         .setProperty("max.poll.records", "5000")
         .build();
@@ -53,12 +54,13 @@ public final class KafkaDedup {
         .setRecordSerializer(KafkaRecordSerializationSchema.<Dedup.Change>builder()
             .setTopic(bench.param("out"))
             .setKeySerializationSchema(key)
-            .setValueSerializationSchema(new ToJson())
+            .setValueSerializationSchema(avro ? new ConfluentAvro(bench) : new ToJson())
             .build())
         .setDeliveryGuarantee(DeliveryGuarantee.EXACTLY_ONCE)
         .setTransactionalIdPrefix(bench.param("out"))
         .setProperty("transaction.timeout.ms", "900000")
-        .setProperty("batch.size", "524288")
+        // The producer's buffer must hold a batch for every partition.
+        .setProperty("batch.size", String.valueOf(Math.min(512 << 10, (16 << 20) / Integer.parseInt(bench.param("partitions")))))
         .setProperty("linger.ms", "20")
         .build();
     bench.env.fromSource(source, WatermarkStrategy.noWatermarks(), "in")
