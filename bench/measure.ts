@@ -50,12 +50,18 @@ export async function measure([file, ...args]: string[], input?: string): Promis
   };
 }
 
-/** What the processes and their descendants have used so far, and hold now. */
-export function usageOf(pids: number[]): { cpuSeconds: number; residentBytes: number } {
+/**
+ * What the processes and their descendants have used so far, and hold now. They all run one program, so `distinctBytes`
+ * counts the pages of files, which they share, only for the process that has most.
+ */
+export function usageOf(pids: number[]): { cpuSeconds: number; residentBytes: number; distinctBytes: number } {
   const processes = pids.map(String).flatMap(sampleTree);
   return {
     cpuSeconds: sum(processes.map(({ ticks }) => ticks)) / TICKS_PER_SECOND,
     residentBytes: sum(processes.map(({ bytes }) => bytes)),
+    distinctBytes:
+      sum(processes.map(({ bytes, fileBytes }) => bytes - fileBytes)) +
+      Math.max(...processes.map(({ fileBytes }) => fileBytes)),
   };
 }
 
@@ -65,14 +71,23 @@ export function hasOpen(pid: string, prefix: string): boolean {
     .some((path) => path.startsWith(prefix));
 }
 
-function sampleTree(pid: string): { pid: string; ticks: number; bytes: number; mostBytes: number }[] {
+interface ProcessSample {
+  pid: string;
+  ticks: number;
+  bytes: number;
+  fileBytes: number;
+  mostBytes: number;
+}
+
+function sampleTree(pid: string): ProcessSample[] {
   const read = (name: string): string => readFileSync(`/proc/${pid}/${name}`, 'utf8');
   const [own] = unlessGone(() => {
     // The process's name may hold spaces, so fields are counted from its end.
     const [user, system] = read('stat').split(') ').at(-1)!.split(' ').slice(11, 13);
     const status = read('status');
     const bytesOf = (field: string): number => Number(new RegExp(`${field}:\\s*(\\d+)`).exec(status)?.[1] ?? 0) * 1024;
-    return [{ pid, ticks: Number(user) + Number(system), bytes: bytesOf('VmRSS'), mostBytes: bytesOf('VmHWM') }];
+    const ticks = Number(user) + Number(system);
+    return [{ pid, ticks, bytes: bytesOf('VmRSS'), fileBytes: bytesOf('RssFile'), mostBytes: bytesOf('VmHWM') }];
   });
   const threads = unlessGone(() => readdirSync(`/proc/${pid}/task`));
   const children = threads.flatMap((thread) => unlessGone(() => read(`task/${thread}/children`).match(/\d+/g) ?? []));

@@ -48,20 +48,28 @@ async function latency(options: Options): Promise<void> {
 
 async function launch(options: Options): Promise<void> {
   const load = { version: 1, keys: 1, valueBytes: 50, rate: 2, every: 1, memoryMiB: 2048 };
-  const rounds: { weir?: Record<'ms' | 'mib', number>; flink?: Record<'ms' | 'mib', number> }[] = [];
+  type Round = Record<'ms' | 'distinct' | 'resident', number>;
+  const rounds: { weir?: Round; flink?: Round }[] = [];
   while (rounds.length < options.runs) {
     rounds.push(
       await onEachEngine(options, load, async (run, launchedAt) => {
         const first = firstTime(await run.until(() => true));
         await run.nextCheckpoint();
-        return { ms: first - launchedAt, mib: usageOf(run.site.processes.pids).residentBytes / 2 ** 20 };
+        const { distinctBytes, residentBytes } = usageOf(run.site.processes.pids);
+        return { ms: first - launchedAt, distinct: distinctBytes / 2 ** 20, resident: residentBytes / 2 ** 20 };
       }),
     );
   }
-  const medians = (unit: 'ms' | 'mib'): { weir?: number; flink?: number } =>
+  const medians = (unit: keyof Round): { weir?: number; flink?: number } =>
     figures(rounds[0]!, (_, engine) => median(rounds.map((round) => round[engine]![unit])));
   printComparison('Launch to first record, ms', medians('ms'), 'lower');
-  printComparison('Idle resident memory, MiB', medians('mib'), 'lower', 'all processes, `weir run` among them');
+  printComparison('Idle memory, MiB', medians('distinct'), 'lower', 'all processes, `weir run` among them');
+  printComparison(
+    'The same, as the sum of resident sets',
+    medians('resident'),
+    'lower',
+    'shared pages counted for each',
+  );
 }
 
 export const RESPONSIVENESS: Benchmark[] = [
