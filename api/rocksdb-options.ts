@@ -21,7 +21,7 @@ export interface RocksDbSettings extends Partial<Record<keyof typeof FIXED_ROCKS
 }
 
 export const ROCKSDB_DEFAULTS = {
-  writeBufferCount: 3,
+  writeBufferCount: 2,
   threads: 2,
   maxOpenFiles: -1,
   bloomFilterBits: 10,

@@ -376,7 +376,7 @@ spec:
                             - type: integer
                             - type: string
                         writeBufferCount:
-                          default: 3
+                          default: 2
                           description: How many memtables there can be before writes wait.
                           type: integer
                           minimum: 2

@@ -9,14 +9,16 @@
 import { appendFileSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { checkFormat, FORMAT_VERSION } from '../checkpoint/format.ts';
-import { allocate, ByteReader, type ByteSource, ByteWriter } from '../codec/bytes.ts';
+import { allocate, ByteReader, type ByteSource, ByteWriter, copyBytes } from '../codec/bytes.ts';
 import { EMPTY_FILE, withAppended } from '../storage/local-damage.ts';
 import { groupAt } from './entry-key.ts';
 import type { KeyGroupRange } from './key-groups.ts';
 
 const MAGIC = 'WEIRSEG';
 const BLOCK_HEADER = 6;
-const BUFFERED_BYTES = 4 * 1024 * 1024;
+/** Small enough to be sorted within the processor's cache. */
+const BUFFERED_BYTES = 1024 * 1024;
+const READ_BYTES = 4 * 1024 * 1024;
 
 /** The value length of a delete. */
 export const DELETED = -1;
@@ -24,13 +26,18 @@ export const DELETED = -1;
 /** Takes an entry whose value follows its key in `source`. */
 export type EntryVisitor = (source: ByteSource, keyStart: number, keyLength: number, valueLength: number) => void;
 
+/** Shared, as it is used only within a call. */
+let sorted = new ByteWriter();
+
 export class SegmentWriter {
   readonly path: string;
   entries = 0;
   /** Of all that has been flushed. */
   digest = EMPTY_FILE;
-  private blocks: (ByteWriter | undefined)[] = [];
-  private buffered = 0;
+  /** The entries in their order of arrival, with each one's key group and end. */
+  private readonly buffered = new ByteWriter();
+  private groups: number[] = [];
+  private ends: number[] = [];
 
   /** The file is made only once there is an entry. */
   constructor(path: string) {
@@ -38,38 +45,51 @@ export class SegmentWriter {
   }
 
   add(source: ByteSource, keyStart: number, keyLength: number, valueLength: number): void {
-    const block = this.blocks[groupAt(source, keyStart)] ?? this.addBlock(groupAt(source, keyStart));
-    const length = keyLength + Math.max(valueLength, 0);
-    block.varint(keyLength);
-    block.varint(valueLength + 1);
-    block.copy(source, keyStart, length);
+    const { buffered } = this;
+    buffered.varint(keyLength);
+    buffered.varint(valueLength + 1);
+    buffered.copy(source, keyStart, keyLength + Math.max(valueLength, 0));
+    this.groups.push(groupAt(source, keyStart));
+    this.ends.push(buffered.length);
     this.entries++;
-    this.buffered += length;
-    if (this.buffered >= BUFFERED_BYTES) this.flush();
+    if (buffered.length >= BUFFERED_BYTES) this.flush();
   }
 
   /** Writes out what is buffered. It needs no sync, as only the uploaded copy counts. */
   flush(): void {
-    if (this.buffered === 0) return;
-    const parts: Buffer[] = this.digest.size > 0 ? [] : [Buffer.from(MAGIC), Buffer.of(FORMAT_VERSION)];
-    for (const block of this.blocks) {
-      if (block === undefined) continue;
-      block.view.setUint32(2, block.length - BLOCK_HEADER);
-      parts.push(block.written());
+    const { buffered, groups, ends } = this;
+    if (buffered.length === 0) return;
+    const places = this.layOutBlocks();
+    for (let entry = 0, start = 0; entry < ends.length; start = ends[entry++]!) {
+      const length = ends[entry]! - start;
+      copyBytes(buffered, start, length, sorted, places[groups[entry]!]!);
+      places[groups[entry]!]! += length;
     }
-    const bytes = Buffer.concat(parts);
-    appendFileSync(this.path, bytes);
-    this.digest = withAppended(this.digest, bytes);
-    this.blocks = [];
-    this.buffered = 0;
+    appendFileSync(this.path, sorted.written());
+    this.digest = withAppended(this.digest, sorted.written());
+    if (sorted.length > 2 * BUFFERED_BYTES) sorted = new ByteWriter();
+    buffered.length = 0;
+    this.groups = [];
+    this.ends = [];
   }
 
-  private addBlock(group: number): ByteWriter {
-    const block = new ByteWriter();
-    block.view.setUint16(0, group);
-    block.length = BLOCK_HEADER;
-    this.blocks[group] = block;
-    return block;
+  /** Writes the headers, with room after each for its entries, and gives where that begins by key group. */
+  private layOutBlocks(): Uint32Array {
+    const { groups, ends } = this;
+    const places = new Uint32Array(groups.reduce((a, b) => Math.max(a, b)) + 1);
+    for (let entry = 0, start = 0; entry < ends.length; start = ends[entry++]!)
+      places[groups[entry]!]! += ends[entry]! - start;
+    sorted.length = 0;
+    if (this.digest.size === 0) sorted.append(Buffer.concat([Buffer.from(MAGIC), Buffer.of(FORMAT_VERSION)]));
+    for (const [group, length] of places.entries()) {
+      if (length === 0) continue;
+      sorted.reserve(BLOCK_HEADER + length);
+      sorted.view.setUint16(sorted.length, group);
+      sorted.view.setUint32(sorted.length + 2, length);
+      places[group] = sorted.length + BLOCK_HEADER;
+      sorted.length += BLOCK_HEADER + length;
+    }
+    return places;
   }
 }
 
@@ -86,7 +106,7 @@ export async function readSegment(path: string, range: KeyGroupRange, visit: Ent
       if (count <= unread) return;
       offset -= unread;
       if (count > size - offset) throw new RangeError(`the segment ${path} ends too early`);
-      const bytes = allocate(Math.min(Math.max(count, BUFFERED_BYTES), size - offset));
+      const bytes = allocate(Math.min(Math.max(count, READ_BYTES), size - offset));
       const { bytesRead } = await file.read(bytes, 0, bytes.length, offset);
       offset += bytesRead;
       window = new ByteReader(bytes.subarray(0, bytesRead));

@@ -12,7 +12,8 @@ const LEAST_TO_SHARE = 64 * MIB;
 
 /** They leave a tenth for the allocator's waste and for transfers. */
 const SHARES = {
-  rocksdb: { heap: 0.28, young: 0.075, cache: 0.26, blockCache: 0.12, memtables: 0.13, network: 0.03 },
+  // The cache already holds what is hot, so memory does more in memtables, whose size decides the cost of compaction.
+  rocksdb: { heap: 0.28, young: 0.075, cache: 0.26, blockCache: 0.05, memtables: 0.2, network: 0.03 },
   // The cache is the state, and the rest of RocksDB's shares is room for its garbage.
   hashmap: { heap: 0.28, young: 0.075, cache: 0.35, blockCache: 0.01, memtables: 0.01, network: 0.03 },
 } as const;
@@ -77,7 +78,7 @@ export function splitMemory(memory: WorkerMemory, state: StateSettings): MemoryB
     youngBytes: size('young', 48 * MIB) / 3,
     cacheBytes: size('cache'),
     blockCacheBytes: size('blockCache'),
-    memtableBytes: size('memtables', 192 * MIB),
+    memtableBytes: size('memtables', 256 * MIB),
     networkBytes: size('network', 64 * MIB),
     timersInMemory: Math.min(Math.floor(size('heap') / 768), 2 ** 19),
   };
