@@ -7,6 +7,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { ManifestError } from '../api/stream-job.ts';
 import { LocalOperator } from '../operator/local/local-operator.ts';
 import { type JobName, StateDirectory } from '../operator/local/state-directory.ts';
+import { keepHeapSmall } from '../runtime/supervisor/small-heap.ts';
 import { say, UsageError } from './exit.ts';
 import { sayNotices } from './flink-keys.ts';
 import { type CompiledJob, compileJob, type JobOptions, type JobSource, readJob } from './local-job.ts';
@@ -91,6 +92,7 @@ export async function run(file: string, options: RunOptions): Promise<number> {
     : undefined;
   // A signal may come twice, from the terminal and from bin/weir.js, so a second one cannot mean "at once".
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => stop(false));
+  keepHeapSmall();
   try {
     return await supervision.untilEnd(operator);
   } finally {

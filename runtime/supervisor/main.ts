@@ -9,6 +9,7 @@ import { prepareCode } from '../code/prepare.ts';
 import { readPodEnvironment } from './pod-environment.ts';
 import { answerProbes } from './probes.ts';
 import { Reporter } from './reporting.ts';
+import { keepHeapSmall } from './small-heap.ts';
 import { codeFolder, removeOwnFolders } from './volume.ts';
 import { WorkerKeeper } from './worker-keeper.ts';
 
@@ -47,6 +48,7 @@ await once(server.listen(assignment.listen), 'listening');
 const { port } = server.address() as AddressInfo;
 // A parent that has already let go of this pod is no error.
 process.send?.({ port } satisfies PodListening, () => {});
+keepHeapSmall();
 const coordinator = assignment.podIndex === 0 ? `http://127.0.0.1:${port}` : assignment.coordinator!;
 const tellParent = (): void => {
   if (process.connected)
