@@ -80,7 +80,13 @@ const tuning = fc.record({
   cacheBytes: fc.constantFrom(1024, 8192, 2 ** 20),
   strategy: fc.constantFrom('changelog', 'changelog', 'incremental', 'full'),
 });
-const interval = fc.record({ before: writes, during: writes, base: fc.boolean(), settle: fc.boolean() });
+const interval = fc.record({
+  before: writes,
+  during: writes,
+  base: fc.boolean(),
+  settle: fc.boolean(),
+  ahead: fc.constantFrom('no', 'begun', 'sealed', 'done'),
+});
 const epochs = fc.array(fc.record({ tuning, intervals: fc.array(interval, { minLength: 1, maxLength: 5 }) }), {
   minLength: 2,
   maxLength: 3,
@@ -126,8 +132,12 @@ test('a restore gives exactly the state at the barrier, whatever was evicted, wr
       };
       compare();
       const bases = [];
-      for (const { before, during: concurrent, base, settle } of intervals) {
+      for (const { before, during: concurrent, base, settle, ahead } of intervals) {
         await during(Promise.all(job.workers.map((worker) => worker.snapshots.prepare())), before);
+        const early = ahead === 'no' ? [] : job.workers.map((worker) => worker.snapshots.changelog.store());
+        if (ahead === 'done') await during(Promise.all(early), before.toReversed());
+        if (ahead === 'sealed') await setImmediate();
+        if (ahead !== 'no') before.slice(0, 20).forEach(apply);
         const atBarrier = new Map(model);
         checkpoint = { parts: await during(job.snapshot(), concurrent), model: atBarrier };
         for (const { snapshots } of job.workers) {
@@ -171,6 +181,26 @@ test('a value that is set and cleared between two barriers is never logged', asy
   job.at('brief').value.clear();
   assert.deepEqual(await job.snapshot(), [{ bases: [], segments: [] }]);
   job.close();
+});
+
+test('a flood of changes is stored ahead of the barrier, unless it rewrites the same entries', async (t) => {
+  for (const [rounds, segments] of [
+    [1, [20, 1]],
+    [2, [21]],
+  ]) {
+    const job = await startWorkers(folderWith(t), 1, [], { cacheBytes: 2 ** 26 });
+    const [{ snapshots, files }] = job.workers;
+    for (let write = 0; write < 20 * rounds; write++) job.at(write % 20).value.update(Buffer.alloc(2 ** 20));
+    await snapshots.storeAhead();
+    assert.equal(files.uploadedBytes > 20 * 2 ** 20, rounds === 1);
+    job.at('last').value.update(1);
+    const [part] = await job.snapshot();
+    assert.deepEqual(
+      part.segments.map(({ entries }) => entries),
+      segments,
+    );
+    job.close();
+  }
 });
 
 test('a burst of new keys becomes a base once it is over', async (t) => {

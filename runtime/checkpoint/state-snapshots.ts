@@ -1,5 +1,6 @@
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import pLimit from 'p-limit';
 import { messageOf } from '../../api/errors.ts';
 import type { CheckpointSettings } from '../../api/revision.ts';
 import type { Logger } from '../sdk/connector.ts';
@@ -11,15 +12,18 @@ import type { StateTable } from '../state/state-table.ts';
 import { LocalDamageError } from '../storage/local-damage.ts';
 import type { FileDigest } from '../storage/object-store.ts';
 import { checkedBaseFiles } from './base-files.ts';
+import { Changelog, type LogSegment } from './changelog.ts';
 import { type Base, type Segment, type StoredFile, totalSize } from './manifest.ts';
 import type { Lineage } from './state-restore.ts';
-import type { WorkerFiles } from './worker-files.ts';
+import { allSettled, type WorkerFiles } from './worker-files.ts';
 
 const MIB = 2 ** 20;
 /** Each segment is one more request in a restore. */
 const MOST_SEGMENTS = 64;
 /** Logging an entry is cheap and putting it in a base is not, so a base waits until it saves this many for each. */
 const LOGGED_PER_WRITTEN = 4;
+/** Fewer than a worker has in all, so that no segment queues behind a base. */
+const BASE_TRANSFERS = 2;
 
 export interface SnapshotOptions {
   strategy: CheckpointSettings['strategy'];
@@ -27,9 +31,6 @@ export interface SnapshotOptions {
   stateIds: number[];
   log: Logger;
 }
-
-/** A sealed segment, which has its file once it is uploaded. */
-type LogSegment = Omit<Segment, 'file'> & { file?: StoredFile; local?: { path: string; digest: FileDigest } };
 
 /** A new start for the lineage, which stands in for its first `replaces` segments. */
 interface NewBase {
@@ -46,12 +47,12 @@ export class StateSnapshots {
   private readonly files: WorkerFiles;
   private readonly options: SnapshotOptions;
   private bases: Base[];
-  private segments: LogSegment[];
+  private readonly changelog: Changelog;
   /** The uploaded files of the open RocksDB, by their local names. */
   private uploaded: Base['files'];
-  private log: SegmentWriter;
-  /** The entries of the latest seal. */
+  /** The entries that were logged between the last two barriers, and in all up to the last. */
   private lastLogged = 0;
+  private loggedBefore = 0;
   private wanted: 'base' | 'compaction' | undefined;
   /** The base that is being made or awaits the next barrier, with the keys that it uploads. */
   private making: { keys: string[]; done?: NewBase } | undefined;
@@ -63,10 +64,8 @@ export class StateSnapshots {
     this.files = files;
     this.options = options;
     this.bases = lineage.bases;
-    this.segments = lineage.segments;
+    this.changelog = new Changelog(table, files, options.range, lineage.segments);
     this.uploaded = lineage.opened?.files ?? [];
-    this.log = new SegmentWriter(files.newPath('log.seg'));
-    table.cache.rollLog(this.log);
   }
 
   /** Has the next base leave out what was deleted, and makes it soon. */
@@ -76,7 +75,10 @@ export class StateSnapshots {
 
   /** The keys of all objects that a later checkpoint may name. */
   held(): string[] {
-    const files = [...this.bases.flatMap((base) => base.files), ...this.segments.flatMap(({ file }) => file ?? [])];
+    const files = [
+      ...this.bases.flatMap((base) => base.files),
+      ...this.changelog.segments.flatMap(({ file }) => file ?? []),
+    ];
     return [...files.map((file) => file.key), ...(this.making?.keys ?? [])];
   }
 
@@ -84,24 +86,26 @@ export class StateSnapshots {
   async prepare(): Promise<void> {
     if (this.options.strategy === 'changelog' || this.holdBase) return;
     this.adoptBase();
-    await this.seal();
+    await this.changelog.seal();
     await this.makeBase();
+  }
+
+  /** Call several times a second. Stores a flood of changes as it comes, so that the barrier finds little. */
+  storeAhead(): Promise<void> | undefined {
+    if (this.options.strategy !== 'changelog' || !this.changelog.isWorthStoring) return undefined;
+    // The next checkpoint tries again, and reports what fails.
+    return this.changelog.store().catch(() => {});
   }
 
   /** Takes the state as it is at the call, however it changes while the promise is pending. */
   async snapshot(): Promise<{ bases: Base[]; segments: Segment[] }> {
     if (this.damage) throw this.damage;
     this.adoptBase();
-    await this.seal();
-    const waiting = this.segments.filter((segment) => segment.file === undefined);
-    await allSettled(
-      waiting.map(async (segment) => {
-        const { path, digest } = segment.local!;
-        segment.file = await this.files.upload(this.files.newKey('log.seg'), path, digest);
-        await rm(path);
-      }),
-    );
-    return { bases: this.bases, segments: this.segments.map(({ local, ...segment }) => segment as Segment) };
+    const { changelog } = this;
+    await changelog.store();
+    this.lastLogged = changelog.logged - this.loggedBefore;
+    this.loggedBefore = changelog.logged;
+    return { bases: this.bases, segments: changelog.segments.map(({ local, ...segment }) => segment as Segment) };
   }
 
   /** Call after a snapshot. Starts a base if the log has grown enough to slow a restore. */
@@ -116,9 +120,10 @@ export class StateSnapshots {
   private baseIsDue(): boolean {
     const { cache, store } = this.table;
     const isLog = (segment: LogSegment): boolean => store !== undefined || !segment.snapshot;
-    const log = this.segments.filter(isLog);
+    const log = this.changelog.segments.filter(isLog);
     const sizeOf = (segments: LogSegment[]): number => totalSize(segments.flatMap(({ file }) => file ?? []));
-    const baseBytes = totalSize(this.bases.flatMap((base) => base.files)) + sizeOf(this.segments) - sizeOf(log);
+    const baseBytes =
+      totalSize(this.bases.flatMap((base) => base.files)) + sizeOf(this.changelog.segments) - sizeOf(log);
     const logged = log.reduce((sum, segment) => sum + segment.entries, 0);
     const toWrite = store === undefined ? cache.presentEntries / 2 : cache.dirtyEntries;
     const isLarge = sizeOf(log) > Math.min(Math.max(baseBytes / 4, MIB), 512 * MIB);
@@ -128,43 +133,27 @@ export class StateSnapshots {
     return this.wanted !== undefined || log.length >= MOST_SEGMENTS || isWorthIt;
   }
 
-  private async seal(): Promise<void> {
-    const sealed = this.log;
-    this.log = new SegmentWriter(this.files.newPath('log.seg'));
-    try {
-      await gradually(this.table.cache.rollLog(this.log));
-      sealed.flush();
-    } catch (error) {
-      // Its changes are marked as logged, and are in no segment.
-      this.damage = error;
-      throw error;
-    }
-    this.lastLogged = sealed.entries;
-    const { entries, path, digest } = sealed;
-    if (entries > 0) this.segments.push({ range: this.options.range, entries, local: { path, digest } });
-  }
-
   /** A base holds changes up to the moment it was finished, so only a barrier after that may use it. */
   private adoptBase(): void {
     const done = this.making?.done;
     if (done === undefined || this.holdBase) return;
-    for (const { file, local } of this.segments.slice(0, done.replaces))
-      if (!file) void rm(local!.path, { force: true });
+    this.changelog.replace(done.replaces, done.segments);
     this.making = undefined;
     this.bases = done.bases;
     this.uploaded = done.bases[0]?.files ?? [];
-    this.segments = [...done.segments, ...this.segments.slice(done.replaces)];
   }
 
   /** The state goes on changing meanwhile. Replaying the later segments over the base makes it exact again. */
   private async makeBase(): Promise<void> {
     const { store } = this.table;
     const making: NonNullable<StateSnapshots['making']> = { keys: [] };
-    const replaces = this.segments.length;
+    const replaces = this.changelog.segments.length;
     const compact = this.wanted === 'compaction';
+    const limit = pLimit(BASE_TRANSFERS);
     const upload: Upload = (name, path, written) => {
-      making.keys.push(this.files.newKey(name));
-      return this.files.upload(making.keys.at(-1)!, path, written);
+      const key = this.files.newKey(name);
+      making.keys.push(key);
+      return limit(() => this.files.upload(key, path, written));
     };
     this.making = making;
     this.wanted = undefined;
@@ -222,9 +211,3 @@ export class StateSnapshots {
 }
 
 type Upload = (name: string, path: string, written: FileDigest | undefined) => Promise<StoredFile>;
-
-/** Like `Promise.all`, but a failure waits for the rest, so that no upload outlives its owner. */
-export async function allSettled<T>(promises: Promise<T>[]): Promise<T[]> {
-  await Promise.allSettled(promises);
-  return Promise.all(promises);
-}

@@ -106,3 +106,9 @@ export class WorkerFiles {
 function copyName(key: string): string {
   return key.replaceAll('/', '_');
 }
+
+/** Like `Promise.all`, but a failure waits for the rest, so that no upload outlives its owner. */
+export async function allSettled<T>(promises: Promise<T>[]): Promise<T[]> {
+  await Promise.allSettled(promises);
+  return Promise.all(promises);
+}

@@ -46,6 +46,8 @@ export class EntryCache {
   sealing = UNLOGGED ^ UNLOGGED_EVEN;
   /** The entries that are present, by state. */
   readonly tally = new StateTally();
+  /** What the open segment holds or is going to. */
+  readonly changed = { entries: 0, bytes: 0 };
   presentEntries = 0;
   dirtyEntries = 0;
   private presentBytes = 0;
@@ -136,6 +138,8 @@ export class EntryCache {
   rollLog(next: SegmentWriter): Gradual {
     this.sealingLog = this.log;
     this.log = next;
+    this.changed.entries = 0;
+    this.changed.bytes = 0;
     [this.current, this.sealing] = [this.sealing, this.current];
     return this.walk((page) => {
       if ((page.marks & this.sealing) === 0) return;
@@ -220,7 +224,7 @@ export class EntryCache {
               -page.keyLength(offset) - page.field(offset, VALUE_LENGTH),
             );
           }
-          this.count(flags & ~DIRTY, page.field(offset, SIZE), -1);
+          this.count(flags & ~(DIRTY | UNLOGGED), page.field(offset, SIZE), -1);
         }
       }
       this.writeBack(page, dirty);
@@ -284,6 +288,10 @@ export class EntryCache {
 
   private count(flags: number, size: number, sign: number): void {
     if (flags & DIRTY) this.dirtyEntries += sign;
+    if (flags & this.current) {
+      this.changed.entries += sign;
+      this.changed.bytes += sign * size;
+    }
     if (flags & ABSENT) return;
     this.presentEntries += sign;
     this.presentBytes += sign * size;

@@ -1,7 +1,6 @@
 import { mkdir, rm } from 'node:fs/promises';
 import type { StoredTransaction } from '../checkpoint/manifest.ts';
-import { allSettled } from '../checkpoint/state-snapshots.ts';
-import type { WorkerFiles } from '../checkpoint/worker-files.ts';
+import { allSettled, type WorkerFiles } from '../checkpoint/worker-files.ts';
 import type { SinkExit } from '../dataflow/sink-exit.ts';
 import { StepError } from '../dataflow/step-error.ts';
 import type { EpochShape, Json, SinkContext } from '../sdk/connector.ts';

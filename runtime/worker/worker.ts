@@ -191,6 +191,7 @@ export class Worker implements WorkerApi {
     this.sweeping = setInterval(() => {
       state.sweeper.step();
       state.census.step();
+      void state.snapshots.storeAhead();
     }, SWEEP_INTERVAL_MS);
   }
 
