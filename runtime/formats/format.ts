@@ -11,6 +11,8 @@ export interface Format<T> {
   decode(bytes: Buffer): Decoded<T>;
   /** The same as `decode`, for text formats. It lets a reader turn many records into text in one step. */
   decodeText?(text: string): Decoded<T>;
+  /** A quicker way through a run of lines of UTF-8: a record for each, or undefined to have them decoded one by one. */
+  decodeLines?(bytes: Buffer): T[] | undefined;
   encode(record: T, kind: RowKind): string | Buffer;
   /** Whether `encode` writes the kind. Other formats are given only inserts and the new rows of upserts. */
   readonly changelog?: boolean;

@@ -40,7 +40,10 @@ export class Lines<T> extends Gathered<T> {
     this.#firstLine = before.lines + 1;
     try {
       if (format.header && before.header !== undefined) this.#decodeRecord(before.header);
-      if (format.decodeText && isUtf8(bytes)) this.#decodeText(bytes.toString());
+      const isText = format.decodeText !== undefined && isUtf8(bytes);
+      const records = isText ? format.decodeLines?.(bytes) : undefined;
+      if (records) for (const record of records) this.add(record, this.count++);
+      else if (isText) this.#decodeText(bytes.toString());
       else this.#decodeBytes(bytes);
     } catch (cause) {
       throw cause instanceof Unreadable ? cause : new Error(this.#complaint(cause), { cause });

@@ -41,6 +41,7 @@ const FILE_METADATA: ReadableMetadata<File> = {
 function withFileMetadata(format: Format<Row>, fill: (row: Row, file: File) => Row): Format<Row> {
   const forFile = (file: File): Format<Row> => ({
     ...format,
+    decodeLines: undefined,
     decode: (bytes) => mapDecoded(format.decode(bytes), (row) => fill(row, file)),
     decodeText: (text) => mapDecoded(format.decodeText!(text), (row) => fill(row, file)),
   });

@@ -1,7 +1,9 @@
 /**
- * Scans one record's JSON as bytes. It knows only what programs write, with at most spaces between tokens. Each function
+ * Scans a record's JSON as bytes. It knows only what programs write, with at most spaces between tokens. Each function
  * takes the position of a value, and gives the position behind it, or `NO_MATCH`.
  */
+
+import { isAscii } from 'node:buffer';
 
 export const NO_MATCH = -1;
 export const QUOTE = 0x22;
@@ -10,7 +12,7 @@ export const MINUS = 0x2d;
 export const ZERO = 0x30;
 export const OPEN_BRACE = 0x7b;
 export const CLOSE_BRACE = 0x7d;
-const SPACE = 0x20;
+export const SPACE = 0x20;
 const COLON = 0x3a;
 const OPEN_BRACKET = 0x5b;
 const BACKSLASH = 0x5c;
@@ -40,6 +42,14 @@ export function load(text: string): number {
   bytes[length] = 0;
   ascii = length === text.length ? text : undefined;
   return length;
+}
+
+/** As `load`, for many records. A line feed ends a token as the zero does. */
+export function loadLines(lines: Buffer): number {
+  if (lines.length > MOST_BYTES) return NO_MATCH;
+  bytes[lines.copy(bytes)] = 0;
+  ascii = isAscii(lines) ? lines.toString('latin1') : undefined;
+  return lines.length;
 }
 
 export function textBetween(start: number, end: number): string {

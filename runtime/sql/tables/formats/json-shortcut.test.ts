@@ -46,16 +46,20 @@ const READINGS = {
 for (const [name, [fields, options]] of Object.entries(READINGS)) {
   test(`the shortcut gives just what the parser gives: ${name}`, () => {
     const reading = { separator: ' ', ...options };
-    const shortcut = jsonShortcut(fields, reading);
+    const { record: shortcut, lines } = jsonShortcut(FIELDS, fields, reading);
     const parse = jsonParser(fields, jsonRowReader(fields, reading));
     const taken = records.filter((text) => shortcut(text) !== undefined);
     for (const text of taken) assert.deepEqual(shortcut(text), parse(text), text);
+    const some = taken.slice(0, 400);
+    assert.deepEqual(lines(Buffer.from(some.join('\r\n'))), some.map(parse));
+    for (const text of records.filter((one) => one !== '' && shortcut(one) === undefined).slice(0, 2000))
+      assert.equal(lines(Buffer.from(`${taken[0]}\n${text}\n`)), undefined, text);
     assert.ok(taken.length > 400, `it took only ${taken.length} records`);
   });
 }
 
 test('the shortcut takes any order, unknown members, escapes and spaces', () => {
   const [i, , , s] = FIELDS;
-  const read = jsonShortcut([i, s], { separator: ' ' });
+  const read = jsonShortcut(FIELDS, [i, s], { separator: ' ' }).record;
   assert.deepEqual(read('{"x": [1, {"i": "\\n"}], "s": "é\\"", "y": -1.5e3, "i": 4}'), [4, 'é"']);
 });

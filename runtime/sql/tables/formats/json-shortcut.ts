@@ -2,6 +2,7 @@
  * Reads a row straight from a record's bytes, and only checks the values that are not wanted. That is several times
  * quicker than parsing it, and keeps every digit. Whatever it is not sure of is left to the parser, errors included.
  */
+import { CR, LF } from '../../../connectors/files/lines.ts';
 import type { Field, Row } from '../../types.ts';
 import { DAY_MS, validDays } from '../../values/calendar.ts';
 import { Generator } from './generate.ts';
@@ -10,12 +11,14 @@ import {
   CLOSE_BRACE,
   COMMA,
   load,
+  loadLines,
   MINUS,
   NO_MATCH,
   NULL,
   OPEN_BRACE,
   plainTextEnd,
   QUOTE,
+  SPACE,
   skipMember,
   skipNumber,
   skipSpaces,
@@ -94,7 +97,11 @@ function usualFormScanner({ type }: Field, reading: JsonReading): Scanner {
   const fromText = textReader(type, reading.separator);
   switch (type.name) {
     case 'ROW':
-      return objectScanner(type.fields, reading);
+      return objectScanner(
+        type.fields,
+        type.fields.map((field) => (reading.unused?.has(field) ? undefined : field)),
+        reading,
+      );
     case 'CHAR':
     case 'VARCHAR':
       return scanText;
@@ -147,20 +154,25 @@ function nameTest(name: Buffer): string {
 }
 
 /** One round of its loop takes the members that come in the order of `fields`, so any order works. */
-function objectScanner(fields: readonly (Field | undefined)[], reading: JsonReading): Scanner {
+function objectScanner(
+  fields: readonly Field[],
+  wanted: readonly (Field | undefined)[],
+  reading: JsonReading,
+): Scanner {
   const code = new Generator();
-  const wanted = fields.map((field) => (field && !reading.unused?.has(field) ? field : undefined));
   const next = `
     if (bytes[at] !== ${COMMA}) break members;
     if (bytes[++at] !== ${QUOTE}) at = skipSpaces(at);`;
-  const members = wanted.map((field, index) => {
-    if (!field) return '';
+  const members = fields.map((field) => {
+    const index = wanted.indexOf(field);
     const name = Buffer.from(`${JSON.stringify(field.name)}:`);
+    const found = `if (${nameTest(name)}) {
+      at += ${name.length};
+      if (bytes[at] === ${SPACE}) at = skipSpaces(at);
+      if (view.getInt32(at, true) === ${NULL}) { ${index < 0 ? '' : `v${index} = null;`} at += 4; }`;
+    if (index < 0) return `${found} else if ((at = skipValue(at)) === ${NO_MATCH}) return undefined; ${next} }`;
     const [usual, any] = [usualFormScanner, anyFormScanner].map((scanner) => code.constant(scanner(field, reading)));
-    return `if (${nameTest(name)}) {
-      at = skipSpaces(at + ${name.length});
-      if (view.getInt32(at, true) === ${NULL}) { v${index} = null; at += 4; }
-      else {
+    return `${found} else {
         if ((v${index} = ${usual}(at)) === undefined && (v${index} = ${any}(at)) === undefined) return undefined;
         at = cursor.at;
       }
@@ -169,8 +181,8 @@ function objectScanner(fields: readonly (Field | undefined)[], reading: JsonRead
   });
   const cells = wanted.map((field, index) => (field ? `v${index}` : 'null'));
   const variables = cells.filter((cell) => cell !== 'null');
-  const tools = code.constant({ bytes, view, cursor, skipSpaces, skipMember });
-  return code.build(`(({ bytes, view, cursor, skipSpaces, skipMember }) => (start) => {
+  const tools = code.constant({ bytes, view, cursor, skipSpaces, skipMember, skipValue });
+  return code.build(`(({ bytes, view, cursor, skipSpaces, skipMember, skipValue }) => (start) => {
     if (bytes[start] !== ${OPEN_BRACE}) return undefined;
     ${variables.map((name) => `let ${name} = ${reading.failOnMissing ? 'undefined' : 'null'};`).join('')}
     let at = skipSpaces(start + 1);
@@ -187,19 +199,46 @@ function objectScanner(fields: readonly (Field | undefined)[], reading: JsonRead
   })(${tools})`);
 }
 
-/** Gives undefined for a record that needs parsing. The row has a NULL for each gap in `fields`. */
-export function jsonShortcut(
-  fields: readonly (Field | undefined)[],
-  reading: JsonReading,
-): (text: string) => Row | undefined {
-  const scan = objectScanner(fields, reading);
-  return (text) => {
-    const length = load(text);
+/** Both give undefined where the parser is needed. */
+export interface JsonShortcut {
+  record(text: string): Row | undefined;
+  lines(lines: Buffer): Row[] | undefined;
+}
+
+function unlessFailing<Input, Result>(scan: (input: Input) => Result): (input: Input) => Result | undefined {
+  return (input) => {
     try {
-      const row = length === NO_MATCH ? undefined : scan(0);
-      return cursor.at === length ? (row as Row | undefined) : undefined;
+      return scan(input);
     } catch {
       return undefined;
     }
+  };
+}
+
+/** Reads the `wanted` ones of `fields`, with a NULL for each gap. */
+export function jsonShortcut(
+  fields: readonly Field[],
+  wanted: readonly (Field | undefined)[],
+  reading: JsonReading,
+): JsonShortcut {
+  const scan = objectScanner(fields, wanted, reading) as (start: number) => Row | undefined;
+  return {
+    record: unlessFailing((text) => {
+      const length = load(text);
+      const row = length === NO_MATCH ? undefined : scan(0);
+      return cursor.at === length ? row : undefined;
+    }),
+    lines: unlessFailing((lines) => {
+      const length = loadLines(lines);
+      if (length === NO_MATCH) return undefined;
+      const rows: Row[] = [];
+      for (let at = 0; at < length; at++) {
+        const row = scan(at);
+        at = bytes[cursor.at] === CR ? cursor.at + 1 : cursor.at;
+        if (row === undefined || (bytes[at] !== LF && at < length)) return undefined;
+        rows.push(row);
+      }
+      return rows;
+    }),
   };
 }

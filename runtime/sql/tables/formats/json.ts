@@ -50,16 +50,17 @@ export const json: FormatKind = {
     const settings = settingsOf(options, allFields);
     return {
       create(fields, wanted, unused) {
-        const shortcut = jsonShortcut(wanted, { ...settings, unused });
+        const shortcut = jsonShortcut(fields, wanted, { ...settings, unused });
         const readRow = jsonRowReader(wanted, { ...settings, unused });
         const parse = jsonParser<Decoded<Row>>(wanted, (parsed) => {
           if (parsed === null) return NOTHING;
           return Array.isArray(parsed) ? new Changes(parsed.map(readRow)) : readRow(parsed);
         });
-        const read = (text: string): Decoded<Row> => shortcut(text) ?? (text === '' ? NOTHING : parse(text));
+        const read = (text: string): Decoded<Row> => shortcut.record(text) ?? (text === '' ? NOTHING : parse(text));
         return {
           name: 'json',
           ...textDecoders(read, wanted, settings.lenient),
+          decodeLines: wanted.every((column) => column?.type.nullable ?? true) ? shortcut.lines : undefined,
           encode: jsonRowWriter(fields, settings),
         };
       },
