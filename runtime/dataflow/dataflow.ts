@@ -34,8 +34,6 @@ export class Dataflow implements TransportListener {
   readonly assembly: Assembly;
   /** The least watermark of a split with a backlog on the other workers, as last heard. */
   private slowestElsewhere: number;
-  /** Time spent running tasks. */
-  busyMs = 0;
   private readonly host: DataflowHost;
   private readonly clock: Clock;
   private state: 'created' | 'running' | 'halted' = 'created';
@@ -178,7 +176,6 @@ export class Dataflow implements TransportListener {
       }
       if (worked) this.workedAt = now;
     }
-    this.busyMs += now - start;
     if (worked) this.wake();
     else if (tasks.some((task) => task.isBatching && !task.blocked)) this.wakeAfterLull();
     this.finishCut();

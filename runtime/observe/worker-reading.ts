@@ -5,6 +5,7 @@ import type { Dataflow } from '../dataflow/dataflow.ts';
 import type { GateTask } from '../dataflow/gate-task.ts';
 import type { SourceTask } from '../dataflow/source-task.ts';
 import { describeKey } from '../dataflow/step-error.ts';
+import { busyMs } from '../worker/worker-metrics.ts';
 import type { WorkerState } from '../worker/worker-state.ts';
 
 const OUTSIDE_THE_TABLE = ['split list', 'union list', 'broadcast'];
@@ -23,7 +24,6 @@ export interface NodeReading {
 export interface WorkerReading {
   /** On the worker's own clock. */
   at: number;
-  /** All the work of its event loop, which includes the parsing that sources do outside their tasks. */
   busyMs: number;
   /** Sources, queued steps and sinks, by id. */
   nodes: Record<string, NodeReading>;
@@ -86,7 +86,7 @@ export function readWorker(dataflow: Dataflow, state: WorkerState, cacheLimit: n
   for (const [edge, senders] of channels) edges[edge] = senders.values().reduce((sum, { records }) => sum + records, 0);
   return {
     at,
-    busyMs: performance.eventLoopUtilization().active,
+    busyMs: busyMs(),
     nodes,
     edges,
     states: readStates(state),

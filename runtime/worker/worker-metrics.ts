@@ -3,12 +3,17 @@ import type { Dataflow } from '../dataflow/dataflow.ts';
 import type { StateTable } from '../state/state-table.ts';
 import type { WorkerLoad } from './protocol.ts';
 
-export function workerLoad({ assembly: { sources, gates }, busyMs }: Dataflow): WorkerLoad {
+/** All the work of the event loop, which includes the parsing that sources do outside their tasks. */
+export function busyMs(): number {
+  return performance.eventLoopUtilization().active;
+}
+
+export function workerLoad({ assembly: { sources, gates } }: Dataflow): WorkerLoad {
   const recordsOf = (tasks: readonly { recordsIn: number }[]): number =>
     tasks.reduce((sum, task) => sum + task.recordsIn, 0);
   const backlogs = sources.flatMap((task) => task.splits.backlogs());
   const backlog = backlogs.length > 0 ? backlogs.reduce((sum, records) => sum + records) : undefined;
-  return { busyMs, read: recordsOf(sources), keyed: recordsOf(gates), backlog };
+  return { busyMs: busyMs(), read: recordsOf(sources), keyed: recordsOf(gates), backlog };
 }
 
 /** Reads off the plain numbers that the hot path counts in. An empty step stands for the whole worker. */
@@ -26,7 +31,7 @@ export function workerMetrics(dataflow: Dataflow, table: StateTable): StepMetric
       .map(({ name, task }) => gauge(name, 'watermark_timestamp_seconds', task.watermark / 1000))
       .filter(({ value }) => Number.isFinite(value)),
     ...sinks.map((sink) => counter(sink.node.name, 'records_written', sink.recordsIn)),
-    counter('', 'busy_seconds', dataflow.busyMs / 1000),
+    counter('', 'busy_seconds', busyMs() / 1000),
     counter('', 'state_reads', table.reads),
     counter('', 'state_cache_misses', table.misses),
     gauge('', 'state_cache_bytes', table.cache.pages.bytes),
