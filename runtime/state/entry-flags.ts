@@ -8,7 +8,7 @@ export const ABSENT = 1 << 1;
 export const DIRTY = 1 << 2;
 /** Changed and not yet logged. Checkpoints use the two marks in turn, so that a barrier only has to swap them. */
 export const UNLOGGED_EVEN = 1 << 3;
-export const UNLOGGED_ODD = 1 << 4;
+const UNLOGGED_ODD = 1 << 4;
 export const UNLOGGED = UNLOGGED_EVEN | UNLOGGED_ODD;
 /** Used again since it was appended, which earns it a second pass through the cache. */
 export const REFERENCED = 1 << 5;

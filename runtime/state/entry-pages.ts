@@ -20,7 +20,7 @@ const LARGEST_PAGE = 512 * 1024;
 const SMALLEST_PAGE = 512;
 const CACHE_LINE = 64;
 /** Few enough that a stale link never wraps around into a live page. */
-export const MOST_PAGES = 16384;
+const MOST_PAGES = 16384;
 export const MOST_BYTES = (MOST_PAGES / 2) * LARGEST_PAGE * 1.5;
 
 export class Page implements ByteSource {

@@ -74,10 +74,6 @@ export class RocksStore {
     return this.db.getRange({ start, end, fillCache });
   }
 
-  get estimatedKeys(): number {
-    return this.db.getEstimatedKeyCount();
-  }
-
   /** RocksDB's own properties, by the names of their metrics. */
   figures(): Record<string, number> {
     return Object.fromEntries(

@@ -1,5 +1,5 @@
 import { parseDuration } from '../../api/units.ts';
-import { ByteReader, ByteWriter } from '../codec/bytes.ts';
+import { ByteReader, ByteWriter, hashBytes } from '../codec/bytes.ts';
 import { type Key, readKey, writeKey } from '../codec/key-codec.ts';
 import { NotPlainDataError } from '../codec/plain-data.ts';
 import { readValue, writeValue } from '../codec/value-codec.ts';
@@ -11,11 +11,12 @@ import { ReadHabit } from './read-ahead.ts';
 import type { Clock, DeclaredState, StateBinding } from './state-host.ts';
 import type { StateTable } from './state-table.ts';
 
-export const MAX_VALUE_BYTES = 256 * 1024 * 1024;
+const MAX_VALUE_BYTES = 256 * 1024 * 1024;
 
 const header = new EntryHeader();
 const encoded = new ByteWriter();
 const pathReader = new ByteReader();
+const hashes = new Int32Array(64);
 
 export interface CellOptions<T> extends StateOptions<T> {
   uid: string;
@@ -71,10 +72,15 @@ export class StateCells<T> implements DeclaredState {
     return this.ttl !== undefined;
   }
 
-  /** Unlike `get`, it tells a stored undefined from no entry. */
-  appendTo(values: T[], path: Key): void {
-    const stored = this.findAt(path);
-    if (stored !== undefined) values.push(this.decode(stored));
+  /** The values at the paths from 0 up to, but without, `count`. Unlike `get`, it tells a stored undefined from none. */
+  numbered(count: number): T[] {
+    const values: T[] = [];
+    for (let index = 0; index < count; index++) {
+      if (index % hashes.length === 0) this.touch(index, Math.min(count - index, hashes.length));
+      const stored = this.find(this.entryAt(index));
+      if (stored !== undefined) values.push(this.decode(stored));
+    }
+    return values;
   }
 
   has(path?: Key): boolean {
@@ -138,6 +144,14 @@ export class StateCells<T> implements DeclaredState {
 
   removeMembers(): void {
     for (const path of this.table.members(this.entryAt())) this.table.remove(this.memberEntry(path));
+  }
+
+  private touch(first: number, count: number): void {
+    for (let i = 0; i < count; i++) {
+      const entry = this.entryAt(first + i);
+      hashes[i] = hashBytes(entry.view, 0, entry.length);
+    }
+    this.table.cache.pages.touch(hashes, count);
   }
 
   private memberEntry(path: string): ByteWriter {

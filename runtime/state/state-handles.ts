@@ -33,11 +33,7 @@ export class ListHandle<T> implements ListState<T> {
   }
 
   get(): T[] {
-    if (!this.cells.expires) {
-      const elements: T[] = [];
-      for (let index = 0, { length } = this; index < length; index++) this.cells.appendTo(elements, index);
-      return elements;
-    }
+    if (!this.cells.expires) return this.cells.numbered(this.length);
     const elements = Array.from(this.cells.members(), ([, element]) => element);
     // Where reading refreshes the TTL, the length must not expire before the elements.
     this.cells.getStored();

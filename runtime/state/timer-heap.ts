@@ -11,6 +11,7 @@ const SAMPLE_SIZE = 255;
 /** The times of four children share a line of the processor's cache. */
 const CHILDREN = 4;
 const LENGTH_BYTES = 2;
+const USUAL_ENTRY_BYTES = 48;
 const SLACK_BYTES = 256 * 1024;
 
 /** By time, and then as RocksDB orders them. */
@@ -34,6 +35,11 @@ export class TimerHeap {
     this.ordersTies = ordersTies;
   }
 
+  /** The size, where a timer with a long key counts as several. */
+  get weight(): number {
+    return Math.max(this.size, this.liveBytes / USUAL_ENTRY_BYTES);
+  }
+
   get earliest(): number {
     return this.size > 0 ? this.times[0]! : Number.POSITIVE_INFINITY;
   }
@@ -44,7 +50,7 @@ export class TimerHeap {
 
   push(time: number, source: ByteSource, start: number, length: number): void {
     if (this.size === this.times.length) this.grow();
-    if (this.entries.length > 3 * this.liveBytes + SLACK_BYTES) this.compact();
+    if (this.entries.length > 2 * this.liveBytes + SLACK_BYTES) this.compact();
     const { times, places } = this;
     const place = store(this.entries, source, start, length);
     this.liveBytes += LENGTH_BYTES + length;

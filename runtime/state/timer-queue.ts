@@ -143,7 +143,8 @@ export class TimerQueue implements DeclaredState {
   private offer(time: number, source: ByteSource, start: number, length: number): void {
     if (!this.isNear(time, source, start, length)) return;
     this.heap.push(time, source, start, length);
-    if (this.heap.size > this.binding.timersInMemory) this.drawHorizonIn(this.heap.halve());
+    const { heap } = this;
+    if (heap.size > 2 && heap.weight > this.binding.timersInMemory) this.drawHorizonIn(heap.halve());
   }
 
   private forgetDeleted(): void {

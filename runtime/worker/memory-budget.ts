@@ -80,6 +80,6 @@ export function splitMemory(memory: WorkerMemory, state: StateSettings): MemoryB
     blockCacheBytes: size('blockCache'),
     memtableBytes: size('memtables', 256 * MIB),
     networkBytes: size('network', 64 * MIB),
-    timersInMemory: Math.min(Math.floor(size('heap') / 768), 2 ** 19),
+    timersInMemory: Math.min(Math.floor(size('heap') / 512), 2 ** 21),
   };
 }

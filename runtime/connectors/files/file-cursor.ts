@@ -137,7 +137,10 @@ export class FileCursor<T> {
   }
 
   async #takeBlock(): Promise<Buffer> {
-    const block = await (this.#nextBlock ?? this.#readBlock());
+    const read = await (this.#nextBlock ?? this.#readBlock());
+    // Reading the start of a line again is cheaper than joining two blocks.
+    const isLast = this.#loaded + read.length === this.#file.size;
+    const block = isLast ? read : read.subarray(0, read.lastIndexOf(LF) + 1 || read.length);
     this.#loaded += block.length;
     this.#nextBlock = this.#loaded < this.#file.size ? this.#readBlock() : undefined;
     // A failure is reported when the block is taken.

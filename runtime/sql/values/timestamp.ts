@@ -23,10 +23,6 @@ export function timestampOf(millis: number, nanos: number, precision: number): E
   return add(multiply(millis, NANOS_PER_MILLI), nanos - (nanos % 10 ** (9 - precision)));
 }
 
-export function changePrecision(value: Exact, from: number, to: number): Exact {
-  return timestampOf(millisOf(value, from), nanosOfMilli(value, from), to);
-}
-
 /** Changes the milliseconds and keeps the nanoseconds. */
 export function mapMillis(value: Exact, precision: number, change: (millis: number) => number): Exact {
   if (precision <= 3) return change(value as number);
