@@ -1,5 +1,4 @@
 /** Repairs of the job in a state folder, whose ledger the command can read for itself. */
-import { isDeepStrictEqual } from 'node:util';
 import { StateDirectory } from '../operator/local/state-directory.ts';
 import { Ledger } from '../runtime/checkpoint/ledger.ts';
 import { type Checkpoint, readCheckpoint } from '../runtime/checkpoint/manifest.ts';
@@ -43,17 +42,17 @@ export async function localTarget(stateDir: string): Promise<RepairTarget> {
 function rereadsOf(earlier: Checkpoint, newest: Checkpoint): string[] {
   return newest.sources.flatMap(({ uid, splits }) => {
     const then = new Map(earlier.sources.find((source) => source.uid === uid)?.splits);
-    return splits
-      .filter(([split, { position }]) => !isDeepStrictEqual(position, then.get(split)?.position))
-      .map(
-        ([split, { position }]) => `${uid} ${split}: from ${shown(then.get(split)?.position)} to ${shown(position)}`,
-      );
+    return splits.flatMap(([split, { position }]) => {
+      const [from, to] = [shown(then.get(split)?.position), shown(position)];
+      return from === to ? [] : `${uid} ${split}: from ${from} to ${to}`;
+    });
   });
 }
 
 function shown(position: Json | undefined): string {
   if (position === undefined) return 'the start';
   if (typeof position === 'number') return `offset ${position}`;
-  const { lines } = position as { lines?: number };
-  return lines === undefined ? JSON.stringify(position) : `the end of line ${lines}`;
+  const { lines, offset } = position as { lines?: number; offset?: number };
+  if (lines !== undefined) return `the end of line ${lines}`;
+  return offset === undefined ? JSON.stringify(position) : `offset ${offset}`;
 }

@@ -28,7 +28,7 @@ function caller(t, folder, env) {
 test('on Kafka', async (t) => {
   await broker.start();
   t.after(() => broker.stop());
-  const runUntil = async (folder, expected) => {
+  const runUntil = async (folder, expected, ...lines) => {
     const call = caller(t, folder);
     const running = call(RUN);
     await eventually(t, () =>
@@ -37,7 +37,7 @@ test('on Kafka', async (t) => {
         expected,
       ),
     );
-    await call('stop --state-dir state');
+    for (const line of [...lines, 'stop']) await call(`${line} --state-dir state`);
     await running;
   };
 
@@ -49,13 +49,14 @@ test('on Kafka', async (t) => {
     await broker.send(topic, [{ value: '0' }, { value: '{' }, { value: '2' }]);
     await call(RUN, 1);
     assert.match(await call('skip --state-dir state'), /partition 0 offset 1 from source "numbers"/);
-    await runUntil(folder, [0, 2]);
+    await runUntil(folder, [0, 2], 'savepoint --to saved');
 
     await broker.send(topic, messages(range(3, 8)));
     await loseUpTo('6');
     assert.match(await call(RUN, 1), /Offsets 3 to 5 .* weir skip --lost-offsets/);
     await call('skip --state-dir state --lost-offsets');
     await runUntil(folder, [0, 2, 6, 7]);
+    assert.match(await call('restore --state-dir state --savepoint saved', 2), /:0: from offset 3 to offset 8\b/);
 
     await broker.send(topic, messages(range(8, 12)));
     await loseUpTo('10');
