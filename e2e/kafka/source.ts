@@ -4,7 +4,7 @@ import { kafka } from '../../runtime/connectors/kafka/index.ts';
 import { broker, until } from './broker.ts';
 import { messages, range, reading, sorted } from './job.ts';
 
-const source = (topic: string | string[], options = {}) =>
+const source = (topic: string | string[] | RegExp, options = {}) =>
   kafka.source<number>({ brokers: broker.brokers, topic, ...options });
 
 async function filled(count: number, partitions = 1, config = {}) {
@@ -86,6 +86,21 @@ describe('kafka.source', () => {
     await using run = await reading(source(topics), { restored: new Map([['gone:0', 17]]) });
     assert.deepEqual(sorted(await run.all()), [0, 0, 1, 1, 2]);
     assert.deepEqual([run.positions.get('gone:0'), run.statuses.get('gone:0')], [17, 'finished']);
+  });
+
+  it('takes in topics that come to match, names one that is deleted, and restarts without it', async () => {
+    const first = await filled(2);
+    const matching = source(new RegExp(`^${first}`), { discoverEvery: '200ms', retryFor: '2s' });
+    await using run = await reading(matching);
+    await run.all(2);
+    const second = await broker.topic(1, {}, `${first}-more`);
+    await broker.send(second, messages([2]));
+    assert.deepEqual(await run.all(3), [0, 1, 2]);
+    await broker.admin.deleteTopics({ topics: [first] });
+    await assert.rejects(run.all(4), new RegExp(`UNKNOWN_TOPIC_OR_PARTITION \\(topic ${first}:`));
+    await broker.send(second, messages([3]));
+    await using later = await reading(matching, { restored: run.checkpoint });
+    assert.deepEqual(await later.all(1), [3]);
   });
 
   it('hides aborted and open transactions, wherever it starts', async () => {
