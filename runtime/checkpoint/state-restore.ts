@@ -16,6 +16,8 @@ import type { Base, Segment, WorkerPart } from './manifest.ts';
 import type { WorkerFiles } from './worker-files.ts';
 
 const ROWS_PER_STEP = 1024;
+/** A large value counts as a row for each of these. */
+const ROW_BYTES = 1024;
 
 export interface TableOptions {
   backend: 'rocksdb' | 'hashmap';
@@ -163,6 +165,9 @@ export function* visitStore(store: RocksStore, range: KeyGroupRange, visit: Entr
     entry.append(key);
     entry.append(value);
     visit(entry, 0, key.length, value.length);
-    if (++rows % ROWS_PER_STEP === 0) yield;
+    rows += Math.ceil(entry.length / ROW_BYTES);
+    if (rows < ROWS_PER_STEP) continue;
+    rows = 0;
+    yield;
   }
 }

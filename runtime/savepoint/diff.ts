@@ -6,6 +6,7 @@ import { keyGroupOf, keyIdentity } from '../codec/key-codec.ts';
 import { encodeValue, readValue } from '../codec/value-codec.ts';
 import { type StateDescriptor, sameState } from '../state/descriptors.ts';
 import { RocksStore } from '../state/rocks-store.ts';
+import { runsOf } from './runs.ts';
 import type { Savepoint } from './savepoint.ts';
 import { rowsOfAll, type StateRow } from './state-rows.ts';
 import { SCRATCH_ROCKS } from './stored-parts.ts';
@@ -63,9 +64,11 @@ export async function* differences(
           yield { ...placeOf(state, row), change: 'changed', before, after: row.value };
       }
     }
-    for (const { key, value } of waiting.scan(Buffer.of(0, 0), Buffer.of(0xff, 0xff, 0xff), false)) {
-      const row = decode(value);
-      yield { ...placeOf(all[key.readUInt16BE(2)]!, row), change: 'removed', before: row.value };
+    for await (const run of runsOf(waiting.scan(Buffer.of(0, 0), Buffer.of(0xff, 0xff, 0xff), false))) {
+      for (const { key, value } of run) {
+        const row = decode(value);
+        yield { ...placeOf(all[key.readUInt16BE(2)]!, row), change: 'removed', before: row.value };
+      }
     }
   } finally {
     await waiting.destroy();

@@ -1,6 +1,7 @@
 /** Rewrites a checkpoint's state as sorted segments of its live entries, which every backend can restore. */
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import type { Segment, StoredFile, WorkerPart } from '../checkpoint/manifest.ts';
 import { visitStore } from '../checkpoint/state-restore.ts';
 import { ByteReader } from '../codec/bytes.ts';
@@ -69,6 +70,8 @@ export async function writeSegments(
   for (const _ of steps) {
     if (open) onProgress?.(open.to / checkpoint.keyGroups);
     if (open && open.bytes >= SEGMENT_BYTES) await close(open);
+    // The buffers that RocksDB hands out are freed only when the event loop turns.
+    await setImmediate();
   }
   if (open) await close(open);
   return segments;

@@ -1,7 +1,6 @@
 /** Reads a savepoint or checkpoint without its job, in bounded memory. */
 import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { setImmediate } from 'node:timers/promises';
 import { ROCKSDB_DEFAULTS } from '../../api/rocksdb-options.ts';
 import type { WorkerPart } from '../checkpoint/manifest.ts';
 import { restoreTable } from '../checkpoint/state-restore.ts';
@@ -12,6 +11,7 @@ import { groupsOfWorker, type KeyGroupRange } from '../state/key-groups.ts';
 import type { RocksOptions, StoredEntry } from '../state/rocks-store.ts';
 import type { StateTable } from '../state/state-table.ts';
 import type { ObjectStore } from '../storage/object-store.ts';
+import { haveOneKey, runsOf } from './runs.ts';
 import type { Savepoint } from './savepoint.ts';
 import { scratchFiles } from './scratch-files.ts';
 
@@ -72,7 +72,7 @@ export async function* mergedParts(
   }
 }
 
-/** The entries of these states, one key group at a time. Each run must be read before the next is asked for. */
+/** The entries of these states, in runs that keep each key's together. Each must be read before the next is asked for. */
 export async function* storedEntries(
   savepoint: Savepoint,
   states: readonly StateDescriptor[],
@@ -83,10 +83,9 @@ export async function* storedEntries(
   for await (const { table, range } of mergedParts(savepoint, ids, scratch)) {
     for (let group = range.from; group < range.to; group++) {
       for (const state of states) {
-        yield [state, table.store!.scan(statePrefix(group, state.id), statePrefix(group, state.id + 1), false)];
+        const entries = table.store!.scan(statePrefix(group, state.id), statePrefix(group, state.id + 1), false);
+        for await (const run of runsOf(entries, haveOneKey)) yield [state, run];
       }
-      // The buffers that RocksDB hands out are freed only when the event loop turns.
-      await setImmediate();
       savepoint.onProgress?.((group + 1) / savepoint.checkpoint.keyGroups);
     }
   }

@@ -7,18 +7,18 @@ import { copyValue } from '../codec/plain-data.ts';
 import { readValue, writeValue } from '../codec/value-codec.ts';
 import { describeKey } from '../dataflow/step-error.ts';
 import type { StateDescriptor } from '../state/descriptors.ts';
-import type { Gradual } from '../state/entry-cache.ts';
 import { EntryHeader, writeHeader } from '../state/entry-value.ts';
-import { gradually } from '../state/gradually.ts';
 import { KeyedState } from '../state/keyed-state.ts';
+import type { StoredEntry } from '../state/rocks-store.ts';
 import { StateHost } from '../state/state-host.ts';
 import { entriesOf } from '../state/state-reading.ts';
 import type { StateTable } from '../state/state-table.ts';
 import { synchronous } from '../steps/stateless.ts';
 import type { Extras } from '../worker/worker-state.ts';
+import { runsOf } from './runs.ts';
 import { addressOf, isKeyed, type StateRow } from './state-rows.ts';
 
-/** The buffers that RocksDB hands out are freed, and signals are heard, only when the event loop turns. */
+/** Signals are heard only when the event loop turns. */
 const ROWS_PER_TURN = 1024;
 
 /** Where a value is stored. */
@@ -67,8 +67,10 @@ export class Workbench {
         throw failureAt(state, place.key, error);
       }
     };
-    if (isKeyed(state)) await gradually(this.changeKeyed(state, changed, version));
-    else this.changeUnkeyed(state, changed);
+    if (isKeyed(state)) {
+      const entries = entriesOf(this.table, { from: 0, to: this.keyGroups }, state.id);
+      for await (const run of runsOf(entries)) this.changeKeyed(state, run, changed, version);
+    } else this.changeUnkeyed(state, changed);
   }
 
   async add(state: StateDescriptor, rows: Rows): Promise<void> {
@@ -85,14 +87,17 @@ export class Workbench {
     }
   }
 
-  private *changeKeyed(state: StateDescriptor, change: Change, newVersion: number | undefined): Gradual {
+  private changeKeyed(
+    state: StateDescriptor,
+    entries: Iterable<StoredEntry>,
+    change: Change,
+    newVersion: number | undefined,
+  ): void {
     const { table } = this;
     const header = new EntryHeader();
-    let visited = 0;
     const entryKey = new ByteWriter();
     const encoded = new ByteWriter();
-    for (const entry of entriesOf(table, { from: 0, to: this.keyGroups }, state.id)) {
-      if (++visited % ROWS_PER_TURN === 0) yield;
+    for (const entry of entries) {
       const stored = new ByteReader(entry.value);
       if (header.read(stored).isExpired(state, this.time)) continue;
       const { key, path } = addressOf(entry, header);

@@ -65,6 +65,12 @@ test('every kind of state reads back as it was bootstrapped, whatever the number
   assert.deepEqual(await compare(folder, path, other), new Set());
 });
 
+test('a list that is longer than a run of the scan is read whole', async (t) => {
+  const rows = ['a', 'b', 'c'].map((key) => ({ key, value: Array.from({ length: 3000 }, (_, index) => index) }));
+  const draft = newSavepoint({ maxParallelism: 1 }).bootstrap('step', 'list', rows, { kind: 'list' });
+  assert.deepEqual(await rowsIn(await draft.write(join(folderWith(t, {}), 'a')), 'list'), new Set(rows));
+});
+
 test('edits apply in order, and a comparison finds exactly them', async (t) => {
   const folder = folderWith(t, {});
   const before = await everyKind().write(join(folder, 'a'));
