@@ -1,10 +1,11 @@
 /** Makes each call that people make, on one shape of state. A call that fails, or loses a value, fails the scenario. */
 import { mkdir, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { execa } from 'execa';
 import getPort from 'get-port';
 import { Background } from '../background.ts';
 import { ROOT, scratchFolder } from '../folders.ts';
-import { measure, usageOf } from '../measure.ts';
+import { usageOf } from '../measure.ts';
 import { weirStatus } from '../weir.ts';
 import { type Shape, STATE, uidsOf } from './shapes.ts';
 
@@ -13,14 +14,18 @@ export interface Cost {
   peakBytes: number;
 }
 
-const WEIR = [process.execPath, join(ROOT, 'bin/weir.js')];
+const WEIR = join(ROOT, 'bin/weir.js');
+const REPORT_PEAK = join(import.meta.dirname, 'report-peak.js');
 const SCRIPT = join(import.meta.dirname, 'state-script.ts');
 const REST_CALLS = 20;
 const SAMPLE_MS = 50;
 
 async function command(...args: string[]): Promise<Cost> {
-  const usage = await measure(['sh', '-c', 'exec "$@" >/dev/null', 'sh', ...WEIR, ...args]);
-  return { ms: usage.wallSeconds * 1000, peakBytes: usage.largestProcessBytes };
+  const { durationMs, stderr } = await execa(process.execPath, ['--import', REPORT_PEAK, WEIR, ...args], {
+    stdin: 'ignore',
+    stdout: 'ignore',
+  });
+  return { ms: durationMs, peakBytes: Number(/(\d+) kB$/.exec(stderr)![1]) * 1024 };
 }
 
 /** For work that the job does: the memory is that of all its processes. */
@@ -65,7 +70,17 @@ async function* callsToJob(shape: Shape, at: (name: string) => string): AsyncGen
   await using processes = new Background();
   const port = await getPort({ host: '127.0.0.1' });
   const state = ['--state-dir', at('state')];
-  processes.start([...WEIR, 'run', job, ...state, '--port', `${port}`, '--from-savepoint', at('changed')]);
+  processes.start([
+    process.execPath,
+    WEIR,
+    'run',
+    job,
+    ...state,
+    '--port',
+    `${port}`,
+    '--from-savepoint',
+    at('changed'),
+  ]);
   const restored = (): Promise<unknown> =>
     processes.until('the restore', async () => weirStatus(at('state'))?.lastRestore, SAMPLE_MS);
   yield ['weir run --from-savepoint', await inJob(processes, restored)];
