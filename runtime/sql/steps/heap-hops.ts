@@ -5,9 +5,11 @@ import type { WindowPlan } from '../../steps/windows/plan.ts';
 import type { FixedWindows } from '../../steps/windows/shapes.ts';
 import { SlidingOperator } from '../../steps/windows/sliding.ts';
 import type { Slots } from '../aggregates/aggregate-function.ts';
+import { detached } from './detached.ts';
+import { weightOf } from './mini-batch.ts';
 
-/** Bounds the heap, the pause at a barrier, and what one watermark can set off. */
-const MOST_RESULTS = 200_000;
+/** An accumulator weighs its size and its number of windows. That bounds the heap, and what one watermark sets off. */
+const MOST_WEIGHT = 262_144;
 
 interface Group {
   key: Key;
@@ -15,6 +17,11 @@ interface Group {
   panes: number;
   /** Of the window that is being fired. */
   total: Slots | undefined;
+}
+
+interface Pane {
+  accumulators: Map<Group, Slots>;
+  weight: number;
 }
 
 /**
@@ -25,17 +32,16 @@ export class HeapHops extends SlidingOperator {
   private readonly context: StepContext;
   private readonly hops: FixedWindows;
   private readonly groups = new Map<unknown, Group>();
-  private readonly held = new Map<number, Map<Group, Slots>>();
+  private readonly held = new Map<number, Pane>();
   /** The keys of `held`, in order. */
   private readonly starts: number[] = [];
-  private room: number;
+  private weight = 0;
   private firedUpTo = Number.NEGATIVE_INFINITY;
 
   constructor(step: StepContext, plan: WindowPlan, windows: FixedWindows) {
     super(step, plan, windows);
     this.context = step;
     this.hops = windows;
-    this.room = Math.floor(MOST_RESULTS / Math.ceil(windows.size / windows.slide));
   }
 
   watermark(time: number): void {
@@ -51,7 +57,7 @@ export class HeapHops extends SlidingOperator {
   release(): void {
     this.watermark(this.now);
     for (const pane of this.starts.splice(0)) {
-      for (const [{ key }, accumulator] of this.held.get(pane)!) {
+      for (const [{ key }, accumulator] of this.held.get(pane)!.accumulators) {
         this.context.keyed.scope.set(key);
         super.accept(Object.assign(new PartialResult(key, pane), { accumulator }), pane);
       }
@@ -65,14 +71,17 @@ export class HeapHops extends SlidingOperator {
     const group = end > time && end - 1 > now ? this.groupOnHeap() : undefined;
     if (group === undefined) return super.accept(input, time);
     this.firedUpTo = now;
-    const accumulators = this.paneAt(hops.paneOf(time));
-    const before = accumulators.get(group);
+    const pane = this.paneAt(hops.paneOf(time));
+    const before = pane.accumulators.get(group);
     const after =
       input instanceof PartialResult ? plan.fold.merge(before, input.accumulator) : plan.fold.add(before, input);
-    accumulators.set(group, after as Slots);
+    pane.accumulators.set(group, detached(after as Slots));
     if (before !== undefined) return true;
     group.panes++;
-    if (--this.room < 0) this.release();
+    const weight = weightOf(after as Slots) + Math.ceil(hops.size / hops.slide);
+    pane.weight += weight;
+    this.weight += weight;
+    if (this.weight > MOST_WEIGHT) this.release();
     return true;
   }
 
@@ -81,14 +90,14 @@ export class HeapHops extends SlidingOperator {
     const identity = typeof key === 'object' ? keyIdentity(key) : key;
     let group = this.groups.get(identity);
     if (group !== undefined || !this.panes.isEmpty) return group;
-    group = { key, identity, panes: 0, total: undefined };
-    this.groups.set(identity, group);
+    group = { key: detached(key), identity: detached(identity), panes: 0, total: undefined };
+    this.groups.set(group.identity, group);
     return group;
   }
 
-  private paneAt(pane: number): Map<Group, Slots> {
+  private paneAt(pane: number): Pane {
     if (!this.held.has(pane)) {
-      this.held.set(pane, new Map());
+      this.held.set(pane, { accumulators: new Map(), weight: 0 });
       this.starts.splice(this.starts.findLastIndex((start) => start < pane) + 1, 0, pane);
     }
     return this.held.get(pane)!;
@@ -100,7 +109,7 @@ export class HeapHops extends SlidingOperator {
     this.firedUpTo = end - 1;
     for (const pane of this.starts) {
       if (pane >= end) break;
-      this.held.get(pane)!.forEach((accumulator, group) => {
+      this.held.get(pane)!.accumulators.forEach((accumulator, group) => {
         if (group.total === undefined) groups.push(group);
         group.total = group.total ? (this.plan.fold.merge(group.total, accumulator) as Slots) : accumulator.slice();
       });
@@ -113,9 +122,9 @@ export class HeapHops extends SlidingOperator {
   }
 
   private forget(pane: number): void {
-    const accumulators = this.held.get(pane)!;
+    const { accumulators, weight } = this.held.get(pane)!;
     for (const group of accumulators.keys()) if (--group.panes === 0) this.groups.delete(group.identity);
-    this.room += accumulators.size;
+    this.weight -= weight;
     this.held.delete(pane);
   }
 }

@@ -3,6 +3,7 @@ import type { StepContext } from '../../dataflow/operator.ts';
 import type { RowKind } from '../../sdk/connector.ts';
 import { IntervalJoin, type IntervalJoinSettings } from '../../steps/joins/interval-join.ts';
 import type { Row } from '../types.ts';
+import { detached } from './detached.ts';
 import { KeyNode, weightOf } from './mini-batch.ts';
 
 /** About 4 MiB of values. */
@@ -46,7 +47,7 @@ export class HeapWindowJoin extends IntervalJoin {
       return;
     }
     const { output } = this;
-    meeting.rows[port]!.push(row);
+    meeting.rows[port]!.push(detached(row));
     for (const other of meeting.rows[1 - port]!) {
       if (output.matches(port, row, other)) output.emit(port, row, other, time, '+I');
     }
@@ -87,8 +88,8 @@ export class HeapWindowJoin extends IntervalJoin {
     const key = this.context.keyed.scope.key!;
     const known = byKey.find(key)?.pending;
     if (known !== undefined || this.sides.some(({ buffer }) => buffer.floor(time) !== undefined)) return known;
-    const meeting: Meeting = { key, rows: [[], []] };
-    byKey.make(key).pending = meeting;
+    const meeting: Meeting = { key: detached(key), rows: [[], []] };
+    byKey.make(meeting.key).pending = meeting;
     meetings.push(meeting);
     return meeting;
   }
