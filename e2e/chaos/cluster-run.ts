@@ -7,6 +7,7 @@ import { ON_DOOMED_NODE, TestJob } from '../cluster/scenario.ts';
 import * as stage from '../cluster/stage.ts';
 import { Backends } from './backends.ts';
 import { conclude } from './conclusion.ts';
+import { BALLAST_EVERY } from './orders.ts';
 import { Random } from './random.ts';
 import type { ChaosOptions } from './run.ts';
 import { createTopics, feed } from './topics.ts';
@@ -95,7 +96,7 @@ await Promise.all([stage.setChartValues({ 'nodes.lossTimeout': '1s' }), createTo
 const endFeed = feed(backends.brokers);
 const { code } = await bundleJob(join(import.meta.dirname, 'job.ts'), { dependencies: 'bundled' });
 await job.apply({
-  job: { code, params: { ...backends.params, version: '1', ballastEvery: '2000' } },
+  job: { code, params: { ...backends.params, version: '1', ballastEvery: BALLAST_EVERY } },
   parallelism: 2,
   restart: { strategy: 'fixed-delay', attempts: 1_000_000, delay: '200ms' },
   podTemplate: ON_DOOMED_NODE,

@@ -2,11 +2,9 @@ import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { LedgerWatch } from './ledger-watch.ts';
 import { Node, SERVICES_HOST } from './nodes.ts';
+import { BALLAST_EVERY } from './orders.ts';
 import type { Site } from './site.ts';
 import { StorageProxy } from './storage-proxy.ts';
-
-/** Every 20 s, a value that is large enough for a multipart upload. */
-const BALLAST_EVERY = '2000';
 
 /** What upgrades and rescales change. */
 export interface Edition {

@@ -42,10 +42,12 @@ function freeze(role: Role): FaultKind {
   return {
     name: `freeze ${role}`,
     async strike(strike) {
+      const { world } = strike;
       const pid = await signalOne(strike, role, 'SIGSTOP');
       if (pid === undefined) return;
       await sleep(strike.durationMs);
-      signal(pid, 'SIGCONT');
+      // The operator of a node that has been cut off meanwhile stays frozen.
+      if (!world.spare.operators.includes(pid)) signal(pid, 'SIGCONT');
     },
   };
 }
