@@ -8,7 +8,7 @@ import type { World } from './world.ts';
 export type Moment = Stage | 'upgrade';
 export type Hits = Record<'hits' | Moment, number>;
 
-const FAULTS_PER_ROUND = 5;
+const FAULTS_PER_ROUND = 7;
 const ROUND_DEADLINE_MS = 120_000;
 const AIM_PATIENCE_MS = 4000;
 /** Longer than the job's transaction timeout, its checkpoint timeout and its patience with silent storage. */
@@ -71,7 +71,7 @@ export class Rounds {
   #at(moment: Moment | undefined, random: Random, act: () => void): void {
     const world = this.#world;
     if (moment === undefined) {
-      setTimeout(act, random.between(100, 1000));
+      setTimeout(act, random.between(100, 800));
     } else if (moment === 'upgrade') {
       const delayMs = random.between(0, 2000);
       void soon(() => world.isUpgrading).then(() => sleep(delayMs).then(act));

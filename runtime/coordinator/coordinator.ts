@@ -49,6 +49,8 @@ export class Coordinator {
   private readonly clock: Clock;
   private readonly follower = new Follower();
   private activated = false;
+  /** How many deployments had taken the job over, as far as this standby knew, when it was told to. */
+  private authorisedAt: number | undefined;
   private stopRequest: StopRequest | undefined;
   private wakeUp: (() => void) | undefined;
 
@@ -82,6 +84,7 @@ export class Coordinator {
   }
 
   activate(): void {
+    this.noteAuthorisation();
     this.activated = true;
     this.pool.changed();
   }
@@ -93,6 +96,7 @@ export class Coordinator {
   }
 
   follow(leader: Leader, requestId?: string): void {
+    if (requestId !== undefined) this.noteAuthorisation();
     this.follower.follow(leader, requestId);
     this.pool.changed();
   }
@@ -156,6 +160,24 @@ export class Coordinator {
     return this.ledger.job?.status === 'finished' && !this.restorePoints.rewinds;
   }
 
+  private noteAuthorisation(): void {
+    if (this.status.phase === 'Standby') this.authorisedAt ??= this.ledger.job?.takeOvers ?? 0;
+  }
+
+  private get isOvertaken(): boolean {
+    return (
+      !this.tenure.hasClaimed && (this.ledger.job?.takeOvers ?? 0) > (this.authorisedAt ?? Number.POSITIVE_INFINITY)
+    );
+  }
+
+  /** It may have been cut off and replaced, and must not fence its replacement. An operator that still wants it says so. */
+  private awaitNewAuthorisation(): undefined {
+    this.activated = false;
+    this.authorisedAt = undefined;
+    this.follower.withdrawAuthorisation();
+    this.status.phase = 'Starting';
+  }
+
   private async attempt(): Promise<DeploymentPhase | undefined> {
     const { ledger, tenure, pool, status, savepoints } = this;
     await ledger.read();
@@ -176,6 +198,7 @@ export class Coordinator {
     do {
       head = await ledger.read();
       if (tenure.ending) return tenure.ending;
+      if (this.isOvertaken) return this.awaitNewAuthorisation();
       status.alreadyFinished = this.isFinished;
       if (status.alreadyFinished) return 'Finished';
       start = await this.restorePoints.choose(pool.description());

@@ -76,3 +76,29 @@ test('a reset empties the state once for each request id', async (t) => {
   assert.equal(await restoresWith('first'), true);
   assert.equal(await restoresWith('second'), true);
 });
+
+for (const how of ['activation', 'hand-over']) {
+  test(`a standby's ${how} lapses if another deployment takes the job over before it is carried out`, async (t) => {
+    const rig = new JobRig(t);
+    const old = await rig.start();
+    let link = Promise.withResolvers();
+    link.resolve();
+    const late = await rig.launch({}, { intercept: (_call, proceed) => link.promise.then(proceed) });
+    await late.reaches('Standby');
+    link = Promise.withResolvers();
+    if (how === 'activation') late.coordinator.activate();
+    else late.coordinator.follow(leading(old), 'hand-over');
+    await old.stop();
+    const replacement = await rig.start();
+    const probes = late.store.writes.length;
+    link.resolve();
+    await rig.until(() => late.store.writes.length > probes);
+    assert.equal(await late.reaches('Standby', 'Running'), 'Standby');
+    await replacement.feed();
+    await replacement.checkpoint();
+    assert.equal((await rig.ledger()).deployments.at(-1), replacement.id);
+
+    await late.activate();
+    await rig.conclude(late);
+  });
+}

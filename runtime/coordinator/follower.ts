@@ -59,6 +59,10 @@ export class Follower {
     this.state ??= 'Restoring';
   }
 
+  withdrawAuthorisation(): void {
+    this.requestId = undefined;
+  }
+
   /** Resolves when the standby is activated or stopped. */
   async run(surroundings: FollowerSurroundings): Promise<void> {
     const { pool, isOver, log } = surroundings;
