@@ -6,6 +6,7 @@ import pWaitFor from 'p-wait-for';
 import { conclude } from './conclusion.ts';
 import { DISK_FAULTS } from './faults/disk.ts';
 import { EDITS } from './faults/edits.ts';
+import type { FaultKind } from './faults/fault.ts';
 import { PROCESS_FAULTS } from './faults/processes.ts';
 import { STORAGE_FAULTS } from './faults/storage.ts';
 import { makeNetwork, SERVICES_HOST } from './nodes.ts';
@@ -23,10 +24,18 @@ export interface ChaosOptions {
 }
 
 const KINDS = [...PROCESS_FAULTS, ...STORAGE_FAULTS, ...DISK_FAULTS, ...EDITS];
-/** How many there are of each slow kind and of each other, and how many must land in each moment. */
-const FULL = { slow: 20, other: 32, inEachMoment: 20 };
-const SHORT = { slow: 1, other: 2, inEachMoment: 0 };
 const START_DEADLINE_MS = 120_000;
+
+/** `inEachMoment` is how many must land in a commit, in a restore and in an upgrade. */
+function planOf({ short, withoutCommitRecovery }: ChaosOptions): { faults: FaultKind[]; inEachMoment: number } {
+  const deal = (count: (kind: FaultKind) => number): FaultKind[] =>
+    KINDS.flatMap((kind) => Array(count(kind)).fill(kind));
+  // Each then opens a round, and most of those are aimed at a commit.
+  if (withoutCommitRecovery)
+    return { faults: deal(({ name }) => (name === 'kill coordinator' ? 10 : 0)), inEachMoment: 0 };
+  if (short) return { faults: deal(({ isSlow }) => (isSlow ? 1 : 2)), inEachMoment: 0 };
+  return { faults: deal(({ isSlow }) => (isSlow ? 20 : 32)), inEachMoment: 20 };
+}
 
 /** Has the run's own copy of the build forget the transactions that a restored checkpoint has yet to commit. */
 async function removeCommitRecovery(site: Site): Promise<void> {
@@ -48,7 +57,7 @@ function printHits({ hits, recoveriesMs }: Rounds, world: World): Hits {
 }
 
 async function play(site: Site, options: ChaosOptions): Promise<boolean> {
-  const size = options.short ? SHORT : FULL;
+  const { faults, inEachMoment } = planOf(options);
   if (options.withoutCommitRecovery) await removeCommitRecovery(site);
   const world = await World.make(site);
   const endFeed = feed(site.brokers);
@@ -56,7 +65,6 @@ async function play(site: Site, options: ChaosOptions): Promise<boolean> {
   world.node.start();
   await world.ledger.progress(AbortSignal.timeout(START_DEADLINE_MS));
 
-  const faults = KINDS.flatMap((kind) => Array(kind.isSlow ? size.slow : size.other).fill(kind));
   const rounds = new Rounds(world, new Random(options.seed), faults);
   await rounds.play();
   const { commit, restore, upgrade } = printHits(rounds, world);
@@ -64,7 +72,7 @@ async function play(site: Site, options: ChaosOptions): Promise<boolean> {
   await endFeed();
   await pWaitFor(() => world.node.status?.phase === 'Running', { timeout: START_DEADLINE_MS });
   const isRight = await conclude(site, () => world.node.stop());
-  assert.ok(Math.min(commit, restore, upgrade) >= size.inEachMoment, 'too few faults landed where they were aimed');
+  assert.ok(Math.min(commit, restore, upgrade) >= inEachMoment, 'too few faults landed where they were aimed');
   return isRight;
 }
 
