@@ -27,6 +27,12 @@ export interface StoredEntry {
   value: Buffer;
 }
 
+/** The binding releases an iterator that is left early. One that runs out pins its memtables until it is collected. */
+function* releasing(entries: IterableIterator<StoredEntry>): Generator<StoredEntry> {
+  yield* entries;
+  entries.return!();
+}
+
 /** RocksDB as the table needs it: bytes to bytes, one writer, and no write-ahead log, since checkpoints are the log. */
 export class RocksStore {
   private readonly db: RocksDatabase;
@@ -71,7 +77,7 @@ export class RocksStore {
 
   /** The entries from `start` up to, but without, `end`, in key order and as they were when the scan began. */
   scan(start: Buffer, end: Buffer, fillCache: boolean): Iterable<StoredEntry> {
-    return this.db.getRange({ start, end, fillCache });
+    return releasing(this.db.getRange({ start, end, fillCache })[Symbol.iterator]() as IterableIterator<StoredEntry>);
   }
 
   /** RocksDB's own properties, by the names of their metrics. */
