@@ -5,6 +5,7 @@ import { Command, InvalidArgumentError, Option } from 'commander';
 import { messageOf } from '../api/errors.ts';
 import { type Benchmark, ENGINES, type Options } from './benchmark.ts';
 import { CACHE } from './folders.ts';
+import { INTERFACES } from './interfaces/benchmark.ts';
 import { KAFKA } from './kafka.ts';
 import { NEXMARK } from './nexmark/benchmark.ts';
 import { OPERATOR } from './operator/benchmark.ts';
@@ -25,6 +26,7 @@ const BENCHMARKS: Benchmark[] = [
   CHECKPOINT_COST,
   ...RESPONSIVENESS,
   ...TRIALS,
+  INTERFACES,
   OPERATOR,
 ];
 
