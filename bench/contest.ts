@@ -49,11 +49,22 @@ export function eventsOf(scenario: Scenario, { scale }: Options): number {
   return Math.ceil(scenario.events * scale);
 }
 
+/** The seconds of each engine at its best, and of Weir with one worker and with two. */
+export type Outcome = Record<EngineName | 'one' | 'two', number | undefined>;
+
+export function leadsOf(outcome: Outcome): Record<string, string> {
+  return {
+    'Lead over RocksDB': times(outcome.flink, outcome.weir),
+    'Lead over hashmap': times(outcome['flink-hashmap'], outcome.weir),
+    'Two workers over one': times(outcome.one, outcome.two),
+  };
+}
+
 export async function contest(
   scenario: Scenario,
   options: Options,
   run: (launch: Launch) => Promise<Run>,
-): Promise<void> {
+): Promise<Outcome> {
   const events = eventsOf(scenario, options);
   const launches = options.engine.flatMap((engine) =>
     options.parallelism.map((parallelism) => ({ engine, scenario, parallelism })),
@@ -69,14 +80,20 @@ export async function contest(
     const memory = peakBytes > 0 ? `, ${figure(peakBytes / 2 ** 20)} MiB` : '';
     return `${figure(events / seconds / 1000)} (x${launch.parallelism}, ${figure(seconds)} s, CPU ${figure(cpuSeconds)} s${memory})`;
   };
+  const outcome = {
+    weir: best('weir')?.seconds,
+    flink: best('flink')?.seconds,
+    'flink-hashmap': best('flink-hashmap')?.seconds,
+    one: best('weir', 1)?.seconds,
+    two: best('weir', 2)?.seconds,
+  };
   printRow({
     Scenario: scenario.name,
     'Million events': figure(events / 1e6),
     'Weir, thousands/s': cell(best('weir')),
     'Flink, RocksDB': cell(best('flink')),
     'Flink, hashmap': cell(best('flink-hashmap')),
-    'Lead over RocksDB': times(best('flink')?.seconds, best('weir')?.seconds),
-    'Lead over hashmap': times(best('flink-hashmap')?.seconds, best('weir')?.seconds),
-    'Two workers over one': times(best('weir', 1)?.seconds, best('weir', 2)?.seconds),
+    ...leadsOf(outcome),
   });
+  return outcome;
 }

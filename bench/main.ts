@@ -10,6 +10,7 @@ import { KAFKA } from './kafka.ts';
 import { NEXMARK } from './nexmark/benchmark.ts';
 import { OPERATOR } from './operator/benchmark.ts';
 import { ORDERS_ENRICH } from './orders-enrich.ts';
+import { SHAPES } from './shapes.ts';
 import { LARGE_STATE } from './steady/large-state.ts';
 import { LIFECYCLE } from './steady/lifecycle.ts';
 import { RESPONSIVENESS } from './steady/responsiveness.ts';
@@ -27,6 +28,7 @@ const BENCHMARKS: Benchmark[] = [
   ...RESPONSIVENESS,
   ...TRIALS,
   INTERFACES,
+  SHAPES,
   OPERATOR,
 ];
 

@@ -38,6 +38,10 @@ export function median(numbers: number[]): number {
   return (sorted[(sorted.length - 1) >> 1]! + sorted[sorted.length >> 1]!) / 2;
 }
 
+export function geometricMean(numbers: number[]): number {
+  return Math.exp(numbers.reduce((sum, number) => sum + Math.log(number), 0) / numbers.length);
+}
+
 /** By nearest rank, so with fewer than a hundred numbers the 99th is the highest. */
 export function percentile(numbers: number[], percent: number): number {
   return numbers.toSorted((a, b) => a - b)[Math.ceil((numbers.length * percent) / 100) - 1]!;

@@ -2,12 +2,12 @@
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Benchmark, EngineName, Options } from './benchmark.ts';
-import { contest, eventsOf, type Run, race } from './contest.ts';
+import { contest, eventsOf, leadsOf, type Outcome, type Run, race } from './contest.ts';
 import { commandFor, type Launch } from './engines.ts';
 import { scratchFolder } from './folders.ts';
 import { measure } from './measure.ts';
 import { committedFiles, digestOutput, record } from './records.ts';
-import { printComparison } from './report.ts';
+import { geometricMean, printComparison, printRow } from './report.ts';
 import { dedup, SCENARIOS } from './scenarios/index.ts';
 
 /** Times the job from the opening of its input to its last commit. */
@@ -34,9 +34,23 @@ async function checkpointCost(options: Options): Promise<void> {
   printComparison('Throughput lost to a checkpoint every 10 s, %', losses, undefined, 'against one at the end only');
 }
 
+const outcomes: Outcome[] = [];
+
+function printMean(): void {
+  const meanOf = (name: keyof Outcome): [string, number | undefined] => [
+    name,
+    outcomes[0]![name] && geometricMean(outcomes.map((outcome) => outcome[name]!)),
+  ];
+  const mean = Object.fromEntries((Object.keys(outcomes[0]!) as (keyof Outcome)[]).map(meanOf)) as Outcome;
+  printRow({ 'Geometric mean of': `${outcomes.length} scenarios`, ...leadsOf(mean) });
+}
+
 export const THROUGHPUT: Benchmark[] = SCENARIOS.map((scenario) => ({
   name: scenario.name,
-  run: (options) => contest(scenario, options, (launch) => runOnFiles(launch, options)),
+  async run(options) {
+    outcomes.push(await contest(scenario, options, (launch) => runOnFiles(launch, options)));
+    if (outcomes.length === SCENARIOS.length) printMean();
+  },
 }));
 
 export const CHECKPOINT_COST: Benchmark = { name: 'checkpoint-cost', run: checkpointCost };

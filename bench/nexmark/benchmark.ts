@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { messageOf } from '../../api/errors.ts';
 import type { Benchmark, Options } from '../benchmark.ts';
 import { scratchFolder } from '../folders.ts';
-import { figure, median, printRow, times } from '../report.ts';
+import { figure, geometricMean, median, printRow, times } from '../report.ts';
 import { queryNames, recordEvents, sameResults, scriptOf } from './material.ts';
 import { FlinkSql, runOnWeir, type SqlRun } from './sql-engines.ts';
 
@@ -41,9 +41,9 @@ async function bestOf(query: string, engine: Engine, events: number, options: Op
   return medians.sort((a, b) => a.seconds - b.seconds)[0]!;
 }
 
-function geometricMean(results: Best[]): Best | undefined {
+function meanOf(results: Best[]): Best | undefined {
   if (results.length === 0) return undefined;
-  return { seconds: Math.exp(results.reduce((sum, { seconds }) => sum + Math.log(seconds), 0) / results.length) };
+  return { seconds: geometricMean(results.map(({ seconds }) => seconds)) };
 }
 
 async function run(options: Options): Promise<void> {
@@ -76,7 +76,7 @@ async function run(options: Options): Promise<void> {
     }
   }
   if (failed.length > 0) throw new Error(`there is no mean without ${failed.join(', ')}`);
-  print('Geometric mean', geometricMean(weirResults), geometricMean(flinkResults));
+  print('Geometric mean', meanOf(weirResults), meanOf(flinkResults));
 }
 
 export const NEXMARK: Benchmark = { name: 'nexmark', run };
