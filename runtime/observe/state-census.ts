@@ -7,8 +7,8 @@ import { type StateSize, StateTally } from '../state/state-tally.ts';
 const ROWS_PER_STEP = 512;
 /** A pass ends with the key group in which it has seen this many. */
 const ENOUGH_ROWS = 4096;
-/** After each step it rests this many times as long, so it takes half a percent of the worker's time at most. */
-const REST_FACTOR = 200;
+/** After each step it rests this many times as long, so it takes 2% of the worker's time at most. */
+const REST_FACTOR = 50;
 
 /**
  * The size of each state. The cache counts its own entries exactly. Those that are only in RocksDB are counted in the
