@@ -138,8 +138,6 @@ const SHORT_TEXTS = Array.from({ length: 21 }, (_, length) => Array.from({ lengt
 export class ByteReader implements ByteSource {
   bytes: Buffer;
   view: DataView;
-  /** All of `bytes` as Latin-1, where there is much text to read. What is cut from it may keep all of it alive. */
-  text: string | undefined = undefined;
   position = 0;
   end: number;
 
@@ -152,7 +150,6 @@ export class ByteReader implements ByteSource {
   pointAt(source: ByteSource, start: number, length: number): this {
     this.bytes = source.bytes;
     this.view = source.view;
-    this.text = undefined;
     this.position = start;
     this.end = start + length;
     return this;
@@ -183,7 +180,6 @@ export class ByteReader implements ByteSource {
   /** Text whose characters each stand for one byte. */
   latin1(count: number): string {
     const start = this.skip(count);
-    if (this.text !== undefined) return this.text.slice(start, this.position);
     const units = SHORT_TEXTS[count];
     if (units === undefined) return this.bytes.toString('latin1', start, this.position);
     for (let i = 0; i < count; i++) units[i] = this.bytes[start + i]!;

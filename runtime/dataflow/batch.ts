@@ -13,8 +13,6 @@ export type ItemKind = RowKind | Signal;
 const KINDS: readonly ItemKind[] = ['+I', '-U', '+U', '-D', 'watermark', 'idle', 'active', 'loaded', 'end'];
 const HAS_TIME = 0x80;
 const HAS_ORIGIN = 0x40;
-/** From 128 KiB on, V8 maps fresh memory for a string, and such a batch has few short ones anyway. */
-const MOST_MIRRORED_BYTES = 120 * 1024;
 
 export function isRecord(kind: ItemKind): kind is RowKind {
   return kind.length === 2;
@@ -64,7 +62,6 @@ export function encodeItem(
 /** Keys are not sent, as working them out again is cheaper. */
 export function decodeBatch(bytes: Buffer, keyOf?: (record: unknown) => Key): Batch {
   const input = new ByteReader(bytes);
-  if (bytes.length <= MOST_MIRRORED_BYTES) input.text = bytes.toString('latin1');
   const batch = new Batch();
   while (input.position < input.end) {
     const code = input.byte();
