@@ -110,3 +110,12 @@ test('an encoding that is cut short is an error, never another value', async () 
     seeded,
   );
 });
+
+test('objects come back whole once their shape is compiled, whatever their fields are called', () => {
+  const odd = JSON.parse('{"__proto__": 1, "a\\"]);throw 1;//": 2, "constructor": 3, "\\u2028": 4}');
+  for (let use = 0; use < 500; use++) {
+    for (const value of [odd, { a: use }, { a: use, b: [use] }, { b: use, a: '' }, {}]) {
+      assert.deepEqual(Object.entries(readValue(new ByteReader(encodeValue(value)))), Object.entries(value));
+    }
+  }
+});
