@@ -51,8 +51,11 @@ export function feed(brokers: string): () => Promise<void> {
     const producer = producerOf(client(brokers, 0));
     try {
       await producer.connect();
-      for (; isFeeding; await sleep(FEED_INTERVAL_MS))
+      // By the clock, so that a busy machine does not lower the rate, and with it the size of the state.
+      for (let due = Date.now(); isFeeding; due += FEED_INTERVAL_MS) {
+        await sleep(Math.max(due - Date.now(), 0));
         await producer.send({ topic: TOPICS.orders, messages: next(ORDERS_PER_FEED) });
+      }
     } finally {
       await producer.disconnect();
     }

@@ -5,8 +5,8 @@ export interface Trend {
   isFlat: boolean;
 }
 
-/** How far the last third may lie above the second. */
-const TOLERANCE = 0.05;
+/** How far the last third may lie above the second. Under light load, V8 is still compiling after 20 minutes. */
+const TOLERANCE = 0.1;
 
 export function trendOf(series: string, values: number[]): Trend {
   const mean = (third: number): number => {
