@@ -1,4 +1,4 @@
-import { type FileHandle, mkdir } from 'node:fs/promises';
+import { type FileHandle, mkdir, rm } from 'node:fs/promises';
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import { dirname } from 'node:path';
 import { Writable } from 'node:stream';
@@ -99,5 +99,8 @@ export async function downloadFile(bucket: S3Bucket, key: string, path: string):
       checkLength(length, parts[index].size);
     });
     return parts.reduce(joinDigests, { size: 0, crc32: 0 });
+  }).catch(async (error: unknown) => {
+    await rm(path, { force: true });
+    throw error;
   });
 }

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { hash, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { readFileSync, symlinkSync } from 'node:fs';
 import { createServer, type IncomingMessage, request, type ServerResponse } from 'node:http';
 import https from 'node:https';
 import { join } from 'node:path';
@@ -168,7 +168,9 @@ describe('a download', () => {
 
   test('names a full disk at once', { skip: process.platform !== 'linux' && 'needs /dev/full' }, async (t) => {
     const { store, requests } = await scripted(t, [range()]);
-    await assert.rejects(store.download('big', '/dev/full'), /ENOSPC/);
+    const path = join(folderWith(t), 'full');
+    symlinkSync('/dev/full', path);
+    await assert.rejects(store.download('big', path), /ENOSPC/);
     assert.equal(requests.length, 2);
   });
 });
