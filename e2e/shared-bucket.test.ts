@@ -124,8 +124,11 @@ test('a damaged checkpoint stops the job by name, and the job carries on once it
   const job = await sharedJob(t);
   for (const strategy of ['incremental', 'changelog']) {
     const run = job.start('-D', `spec.checkpoint.strategy=${strategy}`);
-    job.send();
-    await job.untilWhole();
+    // A base is made before its checkpoint's barrier, so only the second round's is sure to hold something.
+    for (let round = 0; round < 2; round++) {
+      job.send();
+      await job.untilWhole();
+    }
     await run.stop();
   }
   const { store } = job;
