@@ -26,6 +26,8 @@ export class SourceSplits {
   private readonly splits = new Map<string, Split>();
   /** Kept apart, since a folder's finished files can far outnumber them. */
   private readonly unfinished = new Map<string, Split>();
+  /** When a split last gave a record or had a backlog, or else when that was first asked. */
+  private activeAt: number | undefined;
 
   constructor(restored: ReadonlyMap<string, SplitState>, eventTime: EventTime | undefined) {
     this.restored = restored;
@@ -47,6 +49,7 @@ export class SourceSplits {
 
   processed(batch: SourceBatch<unknown>, split: Split, now: number): void {
     if (batch.records.length > 0 || split.status === 'behind') split.activeAt = now;
+    this.activeAt = Math.max(this.activeAt ?? now, split.activeAt);
     split.position = batch.position;
     split.status = batch.status;
     split.backlog = batch.backlog;
@@ -84,6 +87,12 @@ export class SourceSplits {
   /** Of the splits that know theirs. */
   backlogs(): number[] {
     return [...this.unfinished.values()].flatMap(({ backlog }) => backlog ?? []);
+  }
+
+  /** Whether all splits, finished ones too, have been silent for long enough to count as idle. */
+  areSilent(now: number): boolean {
+    this.activeAt ??= now;
+    return now - this.activeAt >= this.idleAfterMs;
   }
 
   get allFinished(): boolean {

@@ -250,13 +250,18 @@ export class SourceTask extends Task {
     const noneActive = least === Number.POSITIVE_INFINITY;
     if (!noneActive) this.setIdle(false);
     this.advance(noneActive ? splits.greatest : least);
-    // Were it idle before its end, other inputs would move event time past the windows that its end is about to fire.
-    const isEnding = this.node.source.bounded && this.node.eventTime !== undefined && splits.allFinished;
-    if (!isEnding) this.setIdle(noneActive);
+    if (!this.isBetweenSplits) this.setIdle(noneActive);
     if (!this.loaded && splits.allCaughtUp) {
       this.loaded = true;
       this.emitSignal('loaded');
     }
+  }
+
+  /** Were it idle then, other inputs would move event time past its next split, or past what its end is to fire. */
+  private get isBetweenSplits(): boolean {
+    const { source, eventTime } = this.node;
+    if (eventTime === undefined || !this.splits.allFinished) return false;
+    return source.bounded === true || (source.expectsSplits === true && !this.splits.areSilent(this.host.clock.now()));
   }
 
   private advance(watermark: number): void {

@@ -76,6 +76,8 @@ export interface Source<T, Position extends Json = Json> {
   readonly deadLetter?: string;
   /** Set if a reader ends once its splits are finished. It then does not count as idle in between. */
   readonly bounded?: boolean;
+  /** Set if a reader's records come in ever new splits. It then holds event time back between them, until `idleAfter`. */
+  readonly expectsSplits?: boolean;
   /** Rejects when the source cannot be read. Runs before a running version of the job is stopped for this one. */
   check?(context: ConnectorContext): Promise<void>;
   open(context: SourceContext<Position>): Promise<SourceReader<T, Position>>;

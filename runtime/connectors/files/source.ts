@@ -141,6 +141,7 @@ export function filesSource<T = unknown>(options: FilesSourceOptions<T>): Source
     kind: 'files',
     deadLetter,
     bounded: !follow,
+    expectsSplits: follow,
     async check(context) {
       await openInputFolder(path, follow, context);
     },
