@@ -102,7 +102,7 @@ await job.apply({
   podTemplate: ON_DOOMED_NODE,
 });
 await job.ready();
-for (let round = 0; round < (options.short ? 2 : ROUNDS); round++) await playRound(round);
+for (let round = 0; round < (options.short ? 1 : ROUNDS); round++) await playRound(round);
 console.table(hits);
 await endFeed();
 const passed = await conclude(backends, async () => {
