@@ -27,6 +27,19 @@ test("a change to the chart's defaults keeps the revision", () => {
   assert.equal(release({}, defaults).pods.image, 'weir:2');
 });
 
+// Another id would restart every job when the operator is upgraded, and empty those whose upgrade mode is stateless.
+test('a spec keeps the revision that version 0.1.0 gave it', () => {
+  assert.equal(idOf({}), '774a9765c2256e2c');
+  assert.equal(idOf({ state: { rocksdb: { writeBufferCount: 2 } } }), 'b1416ad845676630');
+  assert.equal(idOf({ state: { rocksdb: { writeBufferSize: '32mb' } } }), '393ac6228252dc58');
+  assert.equal(idOf({ flinkConfiguration: { 'taskmanager.memory.managed.size': '600m' } }), '16dc8b27338ba3bc');
+});
+
+test('there are two memtables, or three of a given size, unless the spec has a count', () => {
+  const countOf = (rocksdb) => release({ state: { rocksdb } }).revision.state.rocksdb.writeBufferCount;
+  assert.deepEqual([{}, { writeBufferSize: '32mb' }, { writeBufferCount: 5 }].map(countOf), [2, 3, 5]);
+});
+
 test('each edit that calls for new pods gives another revision', () => {
   const edits = [
     {},

@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import type { Policy } from './policy-spec.ts';
 import type { CodeLocation, ParamValue, PodAssignment, Revision } from './revision.ts';
+import { ROCKSDB_DEFAULTS, SIZED_WRITE_BUFFERS } from './rocksdb-options.ts';
 import type { Resources, Spec, StorageSpec } from './spec.ts';
 import { type Manifest, ManifestError } from './stream-job.ts';
 
@@ -97,9 +98,12 @@ export function resolveRelease({ metadata, spec }: Manifest, code: Release['code
   if (!storageSpec) throw new ManifestError('spec.storage: is required, because the chart sets no default storage');
 
   const { secretRef, ...storage } = storageSpec;
-  const { volume, ...state } = stateSpec;
+  const { volume, rocksdb, ...state } = stateSpec;
+  const writeBufferCount = rocksdb.writeBufferSize ? SIZED_WRITE_BUFFERS : ROCKSDB_DEFAULTS.writeBufferCount;
   const { params, secrets } = splitParams(job.params);
-  const id = digest({ ...revisioned, params: job.params, code }, 16);
+  // The id of a spec must be the same in every version, so the count that it goes by is not the one that is tuned.
+  const identified = { ...stateSpec, rocksdb: { writeBufferCount: 3, ...rocksdb } };
+  const id = digest({ ...revisioned, state: identified, params: job.params, code }, 16);
   // A new repair needs a launch, as a retry does.
   const nonce = repairs?.length ? digest([restartNonce, repairs], 16) : restartNonce;
   return {
@@ -108,7 +112,7 @@ export function resolveRelease({ metadata, spec }: Manifest, code: Release['code
       namespace: metadata.namespace,
       name: metadata.name,
       params,
-      state,
+      state: { ...state, rocksdb: { writeBufferCount, ...rocksdb } },
       storage,
       fromSavepoint,
       repairs,

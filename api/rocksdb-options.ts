@@ -28,6 +28,9 @@ export const ROCKSDB_DEFAULTS = {
   compression: 'lz4',
 } as const satisfies RocksDbSettings;
 
+/** How many memtables there are of a size that is set by hand. */
+export const SIZED_WRITE_BUFFERS = 3;
+
 /** A notice for each option that is set and cannot be applied. */
 export function unappliedOptions(settings: RocksDbSettings): string[] {
   return Object.entries(FIXED_ROCKSDB_OPTIONS)

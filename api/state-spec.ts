@@ -1,7 +1,7 @@
 /** The `state` part of a StreamJob's spec. */
 import { z } from 'zod';
 import { quantity, size } from './fields.ts';
-import { ROCKSDB_DEFAULTS as defaults, FIXED_ROCKSDB_OPTIONS } from './rocksdb-options.ts';
+import { ROCKSDB_DEFAULTS as defaults, FIXED_ROCKSDB_OPTIONS, SIZED_WRITE_BUFFERS } from './rocksdb-options.ts';
 
 const fixed = Object.fromEntries(
   Object.entries(FIXED_ROCKSDB_OPTIONS).map(([name, instead]) => [
@@ -22,8 +22,10 @@ const rocksdb = z.strictObject({
   writeBufferCount: z
     .int32()
     .min(2)
-    .default(defaults.writeBufferCount)
-    .describe('How many memtables there can be before writes wait.'),
+    .optional()
+    .describe(
+      `How many memtables there can be before writes wait. Unless given ${defaults.writeBufferCount}, or ${SIZED_WRITE_BUFFERS} with writeBufferSize.`,
+    ),
   totalWriteBufferSize: size.optional().describe('Flushes once all memtables together reach this size.'),
   threads: z.int32().min(1).default(defaults.threads).describe('Threads that flush and compact.'),
   maxOpenFiles: z

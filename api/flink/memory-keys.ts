@@ -1,5 +1,5 @@
 /** A TaskManager's memory keys. A TaskManager is a pod, and each of its slots is a worker with an equal share. */
-import { ROCKSDB_DEFAULTS } from '../rocksdb-options.ts';
+import { SIZED_WRITE_BUFFERS } from '../rocksdb-options.ts';
 import { parseSize, quantityBytes } from '../units.ts';
 import { direct, fraction, type Given, type Mapping, NoEffect } from './mapping.ts';
 
@@ -79,8 +79,7 @@ export const MEMORY_KEYS: Mapping[] = [
   managed(
     'state.rocksdb.writeBufferSize',
     'The ratio of the other half, over the number of memtables.',
-    (ratio, given) =>
-      (0.5 * ratio) / (Number(given.field('state.rocksdb.writeBufferCount')) || ROCKSDB_DEFAULTS.writeBufferCount),
+    (ratio, given) => (0.5 * ratio) / (Number(given.field('state.rocksdb.writeBufferCount')) || SIZED_WRITE_BUFFERS),
   ),
   managed('state.rocksdb.blockCache', 'The rest.', (ratio) => 0.5 * (1 - ratio)),
 ];

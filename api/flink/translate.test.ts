@@ -191,7 +191,7 @@ test("a TaskManager's memory is shared among its slots, and a typed size wins ov
   const sizes = [state.heapBytes, state.cacheBytes, state.rocksdb.blockCache, state.rocksdb.writeBufferSize];
   assert.deepEqual(
     sizes.map((bytes) => bytes / MIB),
-    [1024, 1200, 600, 300],
+    [1024, 1200, 600, 200],
   );
   const typed = { state: { cache: '64Mi' }, resources: { limits: { memory: '12Gi' } } };
   assert.equal(parse(memory, typed).spec.state.cacheBytes, 64 * MIB);

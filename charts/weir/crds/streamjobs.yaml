@@ -376,8 +376,7 @@ spec:
                             - type: integer
                             - type: string
                         writeBufferCount:
-                          default: 2
-                          description: How many memtables there can be before writes wait.
+                          description: How many memtables there can be before writes wait. Unless given 2, or 3 with writeBufferSize.
                           type: integer
                           minimum: 2
                           maximum: 2147483647
