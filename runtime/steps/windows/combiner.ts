@@ -12,6 +12,9 @@ import { CumulatingWindows, SessionWindows } from './shapes.ts';
 const MOST_ENTRIES = 16_384;
 /** Bounds accumulators that grow with their records. */
 const MOST_RECORDS = 65_536;
+/** A held string may be a slice that keeps a whole block of input alive, so behind a filter only time bounds the heap. */
+const LONGEST_HOLD_MS = 250;
+const RECORDS_PER_CLOCK_READING = 64;
 
 /** What the window step on the same worker lends to its combiner. */
 export interface Downstream {
@@ -33,6 +36,8 @@ export class Combiner implements Operator {
   private floor = Number.NEGATIVE_INFINITY;
   private newest = Number.NEGATIVE_INFINITY;
   private held = 0;
+  private untilClockReading = RECORDS_PER_CLOCK_READING;
+  private dueAt: number | undefined;
 
   constructor(step: StepContext, plan: WindowPlan, findDownstream: () => Downstream) {
     const { windows } = plan;
@@ -95,7 +100,8 @@ export class Combiner implements Operator {
 
   private hold(record: unknown, timestamp: number): boolean {
     const { holder, horizon, plan } = this;
-    if (horizon >= holder.deadline || holder.size >= MOST_ENTRIES || this.held >= MOST_RECORDS) this.sendAll();
+    const isFull = holder.size >= MOST_ENTRIES || this.held >= MOST_RECORDS;
+    if (horizon >= holder.deadline || isFull || this.isOverdue()) this.sendAll();
     const partial = holder.partialFor(plan.keyOf(record), timestamp, horizon, this.newest);
     if (partial === undefined) return false;
     // `add` may keep or change the record, and so may the code that emitted it.
@@ -107,9 +113,18 @@ export class Combiner implements Operator {
     return true;
   }
 
+  private isOverdue(): boolean {
+    if (--this.untilClockReading > 0) return false;
+    this.untilClockReading = RECORDS_PER_CLOCK_READING;
+    const now = this.step.clock.now();
+    this.dueAt ??= now + LONGEST_HOLD_MS;
+    return now >= this.dueAt;
+  }
+
   private sendAll(): void {
     releasing(() => this.holder.release());
     this.held = 0;
+    this.dueAt = undefined;
   }
 
   private refusal(timestamp: number): Error {

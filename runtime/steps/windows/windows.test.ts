@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
+import { liveHeapBytes, sliceOfBlock } from '../../../test/live-heap.ts';
 import { defineJob, session, sliding, tumbling } from '../../sdk/index.ts';
 import { testJob } from '../../sdk/testing.ts';
 
@@ -71,6 +72,31 @@ for (const windows of [tumbling(1000), sliding(3000, 1000), session(1000)]) {
     );
   });
 }
+
+test('combining does not keep the input alive that its keys were cut from', async () => {
+  const definition = defineJob((job) => {
+    job
+      .source('in', connector, scripted)
+      .map(({ id }) => sliceOfBlock(id))
+      .keyBy((key) => key)
+      .window(tumbling('1h'))
+      .aggregate('counts', count)
+      .sink('out', connector);
+  });
+  await using job = await testJob(definition);
+  const before = liveHeapBytes();
+  for (let second = 0; second < 10; second++) {
+    await job.setTime(1000 * second);
+    await job.send(
+      'in',
+      range(100, (i) => ({ id: 100 * second + i, time: 0 })),
+    );
+  }
+  const grown = liveHeapBytes() - before;
+  assert.ok(grown < 25e6, `${grown} of the input's 50 million bytes are alive`);
+  await job.end();
+  assert.equal(job.output('out').length, 1000);
+});
 
 test('combining rests while keys do not repeat', async () => {
   await using job = await testJob(counting(tumbling(1000)));
