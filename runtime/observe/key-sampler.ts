@@ -1,3 +1,4 @@
+import { detached } from '../codec/detached.ts';
 import { type Key, keyIdentity } from '../codec/key-codec.ts';
 
 /** Between two readings. Once there are this many, every other one is dropped and the stride doubles. */
@@ -27,7 +28,7 @@ export class KeySampler {
     // A random step falls in with no pattern of the records.
     for (; at < to; at += 1 + Math.floor(Math.random() * (2 * this.stride - 1))) {
       const key = keys[at];
-      if (key === undefined || this.picked.push(key) < MOST_PICKED) continue;
+      if (key === undefined || this.picked.push(detached(key)) < MOST_PICKED) continue;
       this.picked = this.picked.filter((_, index) => index % 2 === 0);
       this.stride *= 2;
     }

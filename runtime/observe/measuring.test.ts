@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import * as fc from 'fast-check';
 import { ROCKSDB_DEFAULTS } from '../../api/rocksdb-options.ts';
+import { liveHeapBytes, sliceOfBlock } from '../../test/live-heap.ts';
 import { ByteWriter } from '../codec/bytes.ts';
 import { KeyScope } from '../state/key-scope.ts';
 import { RocksStore } from '../state/rocks-store.ts';
@@ -141,4 +142,13 @@ test('the timeline tells launches apart, and a restart loop does not push them o
     'Restored',
   ]);
   assert.equal(types.length, 46);
+});
+
+test('sampled keys do not keep the input alive that they were cut from', () => {
+  const sampler = new KeySampler();
+  const before = liveHeapBytes();
+  for (let id = 0; id < 500; id++) sampler.offer([id % 2 ? sliceOfBlock(id) : [1, sliceOfBlock(id)]], 0, 1);
+  const grown = liveHeapBytes() - before;
+  assert.ok(grown < 5e6, `${grown} of the input's 25 million bytes are alive`);
+  assert.equal(sampler.read().length, 5);
 });

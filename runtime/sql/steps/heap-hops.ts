@@ -1,3 +1,4 @@
+import { detached } from '../../codec/detached.ts';
 import { type Key, keyIdentity } from '../../codec/key-codec.ts';
 import type { StepContext } from '../../dataflow/operator.ts';
 import { PartialResult } from '../../steps/windows/partials.ts';
@@ -5,7 +6,6 @@ import type { WindowPlan } from '../../steps/windows/plan.ts';
 import type { FixedWindows } from '../../steps/windows/shapes.ts';
 import { SlidingOperator } from '../../steps/windows/sliding.ts';
 import type { Slots } from '../aggregates/aggregate-function.ts';
-import { detached } from './detached.ts';
 import { weightOf } from './mini-batch.ts';
 
 /** An accumulator weighs its size and its number of windows. That bounds the heap, and what one watermark sets off. */

@@ -1,9 +1,9 @@
+import { detached } from '../../codec/detached.ts';
 import type { Key } from '../../codec/key-codec.ts';
 import type { StepContext } from '../../dataflow/operator.ts';
 import type { RowKind } from '../../sdk/connector.ts';
 import { IntervalJoin, type IntervalJoinSettings } from '../../steps/joins/interval-join.ts';
 import type { Row } from '../types.ts';
-import { detached } from './detached.ts';
 import { KeyNode, weightOf } from './mini-batch.ts';
 
 /** About 4 MiB of values. */
