@@ -1,13 +1,12 @@
 /** The aggregates that are sums, and so take a value back by subtracting it. */
 import type { AggregateCall, Expression, ExpressionEnvironment } from '../expression.ts';
 import { cast, compileExpression, parseLiteral, resolveCall } from '../expressions/index.ts';
+import { BIGINT, INTEGER_BITS, isInteger } from '../expressions/type-families.ts';
 import type { Exact, SqlType } from '../types.ts';
 import { divideDecimal, fitDecimal, MAX_PRECISION } from '../values/decimal.ts';
 import { add, divide, subtract, wrapInt, wrapLong } from '../values/exact.ts';
 import type { AggregateFunction, Sign, Slots } from './aggregate-function.ts';
-import { COUNT_TYPE, sumType } from './resolve.ts';
-
-const INTEGER_BITS: Partial<Record<SqlType['name'], number>> = { TINYINT: 8, SMALLINT: 16, INT: 32 };
+import { sumType } from './resolve.ts';
 
 export const COUNT: AggregateFunction = {
   initial: [0],
@@ -44,8 +43,8 @@ export function spread({ name, args, type }: AggregateCall, environment: Express
   const square = squared(column(0, args[0]!.type));
   const totalType = sumType(args[0]!.type);
   const squaresType = sumType(square.type);
-  const deviations = call('-', column(0, squaresType), call('/', squared(column(1, totalType)), column(2, COUNT_TYPE)));
-  const variance = call('/', deviations, column(3, COUNT_TYPE));
+  const deviations = call('-', column(0, squaresType), call('/', squared(column(1, totalType)), column(2, BIGINT)));
+  const variance = call('/', deviations, column(3, BIGINT));
   const formula = name.startsWith('VAR') ? variance : call('POWER', variance, parseLiteral('number', '0.5'));
   const finish = compileExpression(cast(formula, type), environment);
   const squareOf = compileExpression(square, environment);
@@ -102,5 +101,5 @@ function narrowed(value: Exact, type: SqlType): Exact | null {
   if (type.name === 'BIGINT') return wrapLong(value);
   if (type.name === 'DECIMAL') return fitDecimal(value, MAX_PRECISION);
   if (type.name === 'FLOAT') return Math.fround(value as number);
-  return type.name === 'DOUBLE' ? value : wrapInt(value, INTEGER_BITS[type.name]!);
+  return isInteger(type) ? wrapInt(value, INTEGER_BITS[type.name]) : value;
 }

@@ -1,9 +1,9 @@
 /** Which aggregates there are, what they take, and their result types. */
 import type { AggregateCall, Expression, ExpressionEnvironment } from '../expression.ts';
 import { cast, commonType, constantValue, describeType, resolveCall } from '../expressions/index.ts';
-import { arrayOf, DOUBLE, INT } from '../expressions/type-families.ts';
+import { arrayOf, BIGINT, DOUBLE, INT, isNumeric, STRING } from '../expressions/type-families.ts';
 import { SqlError } from '../sql-error.ts';
-import { type SqlType, UNBOUNDED_LENGTH } from '../types.ts';
+import type { SqlType } from '../types.ts';
 import { MAX_PRECISION } from '../values/decimal.ts';
 
 export interface AggregateModifiers {
@@ -16,9 +16,7 @@ export interface AggregateModifiers {
 type Resolved = Pick<AggregateCall, 'args' | 'type'>;
 type Resolver = (name: string, args: Expression[], environment: ExpressionEnvironment) => Resolved;
 
-export const COUNT_TYPE: SqlType = { name: 'BIGINT', nullable: false };
-const TEXT: SqlType = { name: 'VARCHAR', length: UNBOUNDED_LENGTH, nullable: true };
-const NUMBERS = ['TINYINT', 'SMALLINT', 'INT', 'BIGINT', 'FLOAT', 'DOUBLE', 'DECIMAL'];
+const TEXT: SqlType = { ...STRING, nullable: true };
 const LEAST_AVERAGE_SCALE = 6;
 
 const SYNONYMS = new Map([
@@ -34,7 +32,7 @@ const ALTERNATIVES = new Map([
 
 const ofNumber =
   (typeOf: (type: SqlType) => SqlType): Resolver =>
-  (name, args) => ({ args, type: typeOf(onlyArgument(name, args, 'a number', (type) => NUMBERS.includes(type.name))) });
+  (name, args) => ({ args, type: typeOf(onlyArgument(name, args, 'a number', isNumeric)) });
 const mean = ofNumber(averageType);
 const extreme: Resolver = (name, args) => {
   const isOrdered = (type: SqlType): boolean => !['ARRAY', 'MAP', 'ROW', 'NULL'].includes(type.name);
@@ -43,7 +41,7 @@ const extreme: Resolver = (name, args) => {
 const oneOfTheValues: Resolver = (name, args) => ({ args, type: nullable(onlyArgument(name, args)) });
 
 const RESOLVERS = new Map<string, Resolver>([
-  ['COUNT', (_, args) => ({ args, type: COUNT_TYPE })],
+  ['COUNT', (_, args) => ({ args, type: BIGINT })],
   ['SUM', ofNumber(sumType)],
   ['SUM0', ofNumber((type) => ({ ...sumType(type), nullable: false }))],
   ['AVG', mean],
@@ -133,7 +131,7 @@ function resolveJson(name: string, args: Expression[], environment: ExpressionEn
   const isArray = name === 'JSON_ARRAYAGG';
   if (args.length !== (isArray ? 2 : 3)) throw new SqlError(`write ${name}(${isArray ? '' : 'KEY name VALUE '}value)`);
   const own = resolveCall(isArray ? 'JSON_ARRAY' : 'JSON_OBJECT', args, environment);
-  return { args: [own], type: { ...TEXT, nullable: false } };
+  return { args: [own], type: STRING };
 }
 
 /** Gives the value as a DOUBLE, and a literal with the share or the array of them. */
@@ -141,7 +139,7 @@ function resolvePercentile(name: string, args: Expression[], environment: Expres
   const [value, share] = args;
   const advice = 'write PERCENTILE(value, 0.95) or PERCENTILE(value, ARRAY[0.5, 0.95]), with constants from 0 to 1';
   if (args.length !== 2) throw new SqlError(advice);
-  onlyArgument(name, [value!], 'a number', (type) => NUMBERS.includes(type.name));
+  onlyArgument(name, [value!], 'a number', isNumeric);
   const type = nullable(share!.type.name === 'ARRAY' ? arrayOf(DOUBLE) : DOUBLE);
   const shares = constantValue(cast(share!, type), environment)?.value;
   if (![shares].flat().every((one) => typeof one === 'number' && one >= 0 && one <= 1)) throw new SqlError(advice);
@@ -161,5 +159,5 @@ function resolveLag(_: string, args: Expression[], environment: ExpressionEnviro
   // Only for its error, since a cast alone would also turn text into a number.
   if (fallback !== undefined) commonType([type, fallback.type]);
   const otherwise: Expression = fallback === undefined ? { kind: 'literal', value: null, type } : cast(fallback, type);
-  return { args: [value, { kind: 'literal', value: rows, type: COUNT_TYPE }, otherwise], type };
+  return { args: [value, { kind: 'literal', value: rows, type: BIGINT }, otherwise], type };
 }

@@ -6,6 +6,7 @@ import { castFailure, conversionOf, unchanged } from './conversions.ts';
 import { literal } from './literals.ts';
 import {
   describeType,
+  followsZone,
   INTEGER_BITS,
   isBinary,
   isExact,
@@ -49,10 +50,6 @@ export function coerce(expression: Expression, type: SqlType): Expression {
   const from = expression.type;
   const sameFamily = from.name !== 'NULL' && isInteger(from) === isInteger(type);
   return sameFamily && conversionOf(from, type, ANY_ZONE) === unchanged ? expression : cast(expression, type);
-}
-
-function followsZone(type: SqlType): boolean {
-  return type.name === 'TIMESTAMP_LTZ' || membersOf(type).some(followsZone);
 }
 
 export function isAssignable(from: SqlType, to: SqlType): boolean {

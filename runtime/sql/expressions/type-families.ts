@@ -58,6 +58,10 @@ export function membersOf(type: SqlType): SqlType[] {
   return type.name === 'ROW' ? type.fields.map((field) => field.type) : [];
 }
 
+export function followsZone(type: SqlType): boolean {
+  return type.name === 'TIMESTAMP_LTZ' || membersOf(type).some(followsZone);
+}
+
 /** As it is written in CREATE TABLE, without NOT NULL. */
 export function describeType(type: SqlType): string {
   switch (type.name) {

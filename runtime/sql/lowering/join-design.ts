@@ -4,6 +4,7 @@ import type { JoinSideOptions } from '../../sdk/join-options.ts';
 import { intervalJoin, regularJoin } from '../../sdk/join-steps.ts';
 import { addJoin } from '../../sdk/stream.ts';
 import { joinBound } from '../../steps/joins/join-bounds.ts';
+import { SIDES } from '../../steps/joins/join-output.ts';
 import type { Expression } from '../expression.ts';
 import { compileJoinPredicate, compileKey, describeExpression } from '../expressions/index.ts';
 import {
@@ -25,8 +26,6 @@ import { BY_WATERMARK, bounded, duration, passingOf } from './bounds.ts';
 import { type Design, indexesOf, Layout, type Planning, passedColumns } from './design.ts';
 
 export type Join = RelationOf<'join'>;
-
-const SIDES = ['left', 'right'] as const;
 
 const ALTERNATIVES = [
   'to enrich a stream from a table, join it FOR SYSTEM_TIME AS OF a time attribute, which keeps only the table',

@@ -5,20 +5,15 @@
 import { digest } from '../../../api/release.ts';
 import type { AggregateCall, Expression } from '../expression.ts';
 import { describeType, isDeterministic } from '../expressions/index.ts';
-import { membersOf } from '../expressions/type-families.ts';
+import { followsZone } from '../expressions/type-families.ts';
 import { operandsOf } from '../planner/grouping.ts';
 import { type Relation, WINDOW_EDGES } from '../planner/relation.ts';
-import type { SqlType } from '../types.ts';
 import { identityOf } from '../values/order.ts';
 
 const READS_ZONE = /^(FROM_UNIXTIME|UNIX_TIMESTAMP|CURRENT_(DATE|TIME)|LOCALTIME(STAMP)?)$/;
 
 export function fingerprint(...parts: unknown[]): string {
   return digest(parts, 32);
-}
-
-function followsZone(type: SqlType): boolean {
-  return type.name === 'TIMESTAMP_LTZ' || membersOf(type).some(followsZone);
 }
 
 export class Meanings {

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { datagen as generated } from '../../connectors/datagen.ts';
+import { INTEGER_BITS } from '../expressions/type-families.ts';
 import type { TableConnector } from '../table.ts';
 import { type Exact, type SqlType, UNBOUNDED_LENGTH } from '../types.ts';
 import { DAY_MS, floorMod } from '../values/calendar.ts';
@@ -8,7 +9,7 @@ import { add, exact, subtract } from '../values/exact.ts';
 import { timeZoneOf } from '../values/time-zone.ts';
 import { timestampOf } from '../values/timestamp.ts';
 import { BIGINT, checkMetadata } from './columns.ts';
-import { INTEGER_BITS, textReader } from './formats/scalar-text.ts';
+import { textReader } from './formats/scalar-text.ts';
 import type { TableOptions } from './options.ts';
 
 type Generate = (index: number) => unknown;

@@ -1,9 +1,10 @@
 /** Between Avro's values and a table's. Fields are matched by name, so schemas may gain, lose and reorder them. */
+import { INTEGER_BITS } from '../../expressions/type-families.ts';
 import type { Exact, Field, Row, SqlType } from '../../types.ts';
 import { fitDecimal, rescale } from '../../values/decimal.ts';
 import { divideFloor, exact, multiply } from '../../values/exact.ts';
 import type { AvroSchema, SchemaIndex } from './avro-schema.ts';
-import { fitInteger, INTEGER_BITS } from './scalar-text.ts';
+import { fitInteger } from './scalar-text.ts';
 
 type Convert = (value: never) => unknown;
 

@@ -3,6 +3,7 @@
  * quicker than parsing it, and keeps every digit. Whatever it is not sure of is left to the parser, errors included.
  */
 import { CR, LF } from '../../../connectors/files/lines.ts';
+import { INTEGER_BITS } from '../../expressions/type-families.ts';
 import type { Field, Row } from '../../types.ts';
 import { DAY_MS, validDays } from '../../values/calendar.ts';
 import { Generator } from './generate.ts';
@@ -28,7 +29,7 @@ import {
   ZERO,
 } from './json-bytes.ts';
 import { type JsonReading, jsonParser, valueReader } from './json-reader.ts';
-import { INTEGER_BITS, textReader } from './scalar-text.ts';
+import { textReader } from './scalar-text.ts';
 
 /** Gives the value at a position and moves `cursor` behind it, or gives undefined. */
 type Scanner = (start: number) => unknown;

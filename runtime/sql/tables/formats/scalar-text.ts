@@ -1,4 +1,5 @@
 /** Single values as the text formats spell them. */
+import { INTEGER_BITS } from '../../expressions/type-families.ts';
 import type { Exact, SqlType } from '../../types.ts';
 import { DAY_MS, validDays } from '../../values/calendar.ts';
 import { formatDecimal, parseDecimal } from '../../values/decimal.ts';
@@ -24,8 +25,6 @@ export interface TextStyle {
 
 /** Gives undefined for text that is no value of its type. */
 export type TextReader = (text: string) => unknown;
-
-export const INTEGER_BITS = { TINYINT: 8, SMALLINT: 16, INT: 32, BIGINT: 64 };
 
 const INTEGER = /^[+-]?\d+$/;
 const BASE64 = /^[A-Za-z0-9+/\s]*={0,2}$/;
