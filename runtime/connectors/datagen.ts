@@ -1,7 +1,7 @@
 import { setTimeout as sleep, setImmediate as yieldToIo } from 'node:timers/promises';
 import { z } from 'zod';
 import type { Source, SourceBatch, SourceContext, SourceReader } from '../sdk/connector.ts';
-import { validated } from './validated.ts';
+import { validated } from '../sdk/validated.ts';
 
 export interface DatagenOptions<T> {
   /** Makes the record with this number, counting from 0. After a failure it is called again for some. */

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { messageOf } from '../../../api/errors.ts';
 import { type Duration, parseDuration } from '../../../api/units.ts';
 import { type Format, type FormatOption, resolveFormat } from '../../formats/format.ts';
-import { validated } from '../validated.ts';
+import { validated } from '../../sdk/validated.ts';
 
 /** Each as PEM text. */
 export interface KafkaTls {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { validated } from '../validated.ts';
+import { validated } from '../../sdk/validated.ts';
 
 export interface PostgresOptions {
   /** `postgresql://host:port/database`, with libpq's parameters such as `?sslmode=verify-full`. */

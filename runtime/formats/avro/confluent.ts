@@ -1,6 +1,6 @@
 import type { Type } from 'avsc';
 import { z } from 'zod';
-import { validated } from '../../connectors/validated.ts';
+import { validated } from '../../sdk/validated.ts';
 import type { Format } from '../format.ts';
 import { NotReady } from '../not-ready.ts';
 import { Registry, type RegistryOptions } from './registry.ts';

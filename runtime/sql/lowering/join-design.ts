@@ -7,6 +7,7 @@ import { joinBound } from '../../steps/joins/join-bounds.ts';
 import { SIDES } from '../../steps/joins/join-output.ts';
 import type { Expression } from '../expression.ts';
 import { compileJoinPredicate, compileKey, describeExpression } from '../expressions/index.ts';
+import { Generator } from '../generator.ts';
 import {
   columnAt,
   columnsIn,
@@ -20,7 +21,6 @@ import { keepsLeft, keepsRight, keyColumnsOf } from '../planner/joining.ts';
 import type { RelationOf } from '../planner/relation.ts';
 import { namesOf } from '../planner/row-wise.ts';
 import { HeapWindowJoin, InsertJoin } from '../steps/index.ts';
-import { Generator } from '../tables/formats/generate.ts';
 import type { Row } from '../types.ts';
 import { BY_WATERMARK, bounded, duration, passingOf } from './bounds.ts';
 import { type Design, indexesOf, Layout, type Planning, passedColumns } from './design.ts';

@@ -1,8 +1,8 @@
 /** From parsed JSON to rows, by Flink's rules. */
 import { isRawJSON, rawJSON } from '../../../formats/json.ts';
 import { INTEGER_BITS } from '../../expressions/type-families.ts';
+import { Generator } from '../../generator.ts';
 import type { Field, Row, SqlType } from '../../types.ts';
-import { Generator } from './generate.ts';
 import { fitInteger, misfit, textReader } from './scalar-text.ts';
 
 export interface JsonReading {

@@ -4,9 +4,9 @@
  */
 import { CR, LF } from '../../../connectors/files/lines.ts';
 import { INTEGER_BITS } from '../../expressions/type-families.ts';
+import { Generator } from '../../generator.ts';
 import type { Field, Row } from '../../types.ts';
 import { DAY_MS, validDays } from '../../values/calendar.ts';
-import { Generator } from './generate.ts';
 import {
   bytes,
   CLOSE_BRACE,

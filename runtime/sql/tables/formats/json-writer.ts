@@ -1,6 +1,7 @@
 /** From rows to JSON text, spelled as Flink does. */
+
+import { Generator } from '../../generator.ts';
 import type { Field, Row, SqlType } from '../../types.ts';
-import { Generator } from './generate.ts';
 import { type TextStyle, textWriter } from './scalar-text.ts';
 
 export interface JsonWriting extends TextStyle {
