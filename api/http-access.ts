@@ -9,6 +9,12 @@ export interface Refusal {
   message: string;
 }
 
+export type Answer = [status: number, body: string, contentType?: string];
+
+export function failure(status: number, message: string): Answer {
+  return [status, JSON.stringify({ errors: [message] })];
+}
+
 /** Of a request's body, on every port. The longest that is of use holds a path and two ids. */
 export const MOST_REQUEST_BYTES = 16 * 1024;
 

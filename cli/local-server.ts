@@ -4,7 +4,14 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { messageOf } from '../api/errors.ts';
-import { answerTo, MOST_REQUEST_BYTES, PROTECTIVE_HEADERS, refusalOf } from '../api/http-access.ts';
+import {
+  type Answer,
+  answerTo,
+  failure,
+  MOST_REQUEST_BYTES,
+  PROTECTIVE_HEADERS,
+  refusalOf,
+} from '../api/http-access.ts';
 import { JOB_PATHS, type StopRequest } from '../api/job-control.ts';
 import type { StreamJob } from '../api/stream-job.ts';
 import { assetAt } from '../dashboard/assets.ts';
@@ -24,12 +31,6 @@ export interface ServedRun {
   retry(): void;
   /** As its status was last saved. */
   job(): Promise<StreamJob | undefined>;
-}
-
-type Answer = [status: number, body: string, contentType?: string];
-
-function failure(status: number, message: string): Answer {
-  return [status, JSON.stringify({ errors: [message] })];
 }
 
 async function bodyOf(request: IncomingMessage): Promise<string> {

@@ -55,6 +55,5 @@ export const flinkSnapshotSchema = z.object({
 });
 
 export type FlinkJob = z.output<typeof flinkJobSchema>;
-export type FlinkSnapshot = z.output<typeof flinkSnapshotSchema>;
 export type FlinkTaskManager = z.output<typeof taskManager>;
 export type FlinkPodTemplate = z.output<typeof podTemplate>;

@@ -1,7 +1,7 @@
 /** The operator's port: its probes and metrics, and on loopback a list of all jobs. */
 import type { IncomingMessage, RequestListener } from 'node:http';
 import { messageOf } from '../../api/errors.ts';
-import { PROTECTIVE_HEADERS, refusalOf } from '../../api/http-access.ts';
+import { type Answer, failure, PROTECTIVE_HEADERS, refusalOf } from '../../api/http-access.ts';
 import { JOB_PATHS } from '../../api/job-control.ts';
 import { JOB_LIST_PATH, type JobList } from '../../api/job-list.ts';
 import { conditionOf } from '../../api/status.ts';
@@ -15,8 +15,6 @@ export interface ServedOperator {
   /** Undefined unless it leads, since only the leader watches them. */
   jobs(): StreamJobObject[] | undefined;
 }
-
-type Answer = [status: number, text: string, contentType?: string];
 
 const ALERT_CONDITIONS = ['CheckpointsHealthy', 'StateBounded'];
 
@@ -39,10 +37,6 @@ function listOf(jobs: StreamJobObject[]): JobList {
   });
   rows.sort((a, b) => a.namespace.localeCompare(b.namespace) || a.name.localeCompare(b.name));
   return { time: Date.now(), jobs: rows };
-}
-
-function failure(status: number, message: string): Answer {
-  return [status, JSON.stringify({ errors: [message] })];
 }
 
 async function answer(request: IncomingMessage, operator: ServedOperator): Promise<Answer> {

@@ -1,12 +1,8 @@
-type Fields = Record<string, unknown>;
-
-function isFields(value: unknown): value is Fields {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
+import { isTree } from '../../api/flink/configuration.ts';
 
 /** One volume may be mounted twice, so a mount goes by its path. */
 function identityOf(item: unknown): unknown {
-  return isFields(item) ? (item.mountPath ?? item.name) : undefined;
+  return isTree(item) ? (item.mountPath ?? item.name) : undefined;
 }
 
 function overlayList(base: unknown[], patch: unknown[]): unknown[] {
@@ -20,7 +16,7 @@ function overlayList(base: unknown[], patch: unknown[]): unknown[] {
 export function overlay<T>(base: T, patch: unknown): T {
   if (patch === undefined) return base;
   if (Array.isArray(base) && Array.isArray(patch)) return overlayList(base, patch) as T;
-  if (!isFields(base) || !isFields(patch)) return patch as T;
+  if (!isTree(base) || !isTree(patch)) return patch as T;
   const patched = Object.entries(patch).map(([key, value]) => [key, overlay(base[key], value)]);
   return { ...base, ...Object.fromEntries(patched) };
 }

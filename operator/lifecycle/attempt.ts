@@ -9,7 +9,7 @@ import { failRollback, wasRolledBack } from './rollback.ts';
 
 /** For when the spec does not say, because it is invalid. */
 const DEADLINE_MS = 5 * 60_000;
-export const RELAUNCH_PAUSE_MS = 5 * 60_000;
+const RELAUNCH_PAUSE_MS = 5 * 60_000;
 
 export function resetIdOf(reset: string | undefined): string | undefined {
   return reset && `reset:${reset}`;

@@ -24,7 +24,7 @@ export interface Leader {
   readonly epoch: number;
 }
 
-export const NO_LEADER: Leader = { id: -1, epoch: -1 };
+const NO_LEADER: Leader = { id: -1, epoch: -1 };
 export const REQUEST_TIMEOUT_MS = 30_000;
 /** After this many attempts, the broker that is asked for leaders may itself be cut off from the news. */
 const TRUSTING_ATTEMPTS = 5;

@@ -6,7 +6,7 @@ import { stalledWatermark } from './stalled-watermark.ts';
 import { unboundedState } from './unbounded-state.ts';
 
 /** Rates and shares mean little before the job has run this long. */
-export const SETTLING_MS = 8000;
+const SETTLING_MS = 8000;
 
 /**
  * What is wrong with a job, the root cause first. A fault that another one explains is left out: state that grows

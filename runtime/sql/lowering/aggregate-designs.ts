@@ -20,7 +20,7 @@ export function describeWindows({ shape, time }: Windowing): string {
 }
 
 /** A window's three columns, in a row that has its start at `index` and its end behind that. */
-export function edgeAt(edge: WindowEdge, index: number, { local }: Windowing, { environment }: Planning): Expression {
+function edgeAt(edge: WindowEdge, index: number, { local }: Windowing, { environment }: Planning): Expression {
   const bound: Expression = { kind: 'column', index: edge === 'start' ? index : index + 1, type: TIMESTAMP };
   if (edge !== 'time') return bound;
   return resolveCall(

@@ -17,7 +17,7 @@ export function placeholder(name: string): string {
   return `\${${name}}`;
 }
 
-export const LONGEST_SCRIPT = 1_000_000;
+const LONGEST_SCRIPT = 1_000_000;
 
 const NUMBER = /(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?/y;
 const WORD = /[\p{L}_][\p{L}\p{M}\p{N}_$]*/uy;

@@ -7,7 +7,7 @@ const FIRST_SURROGATE = 0xd800;
 const PAST_SURROGATES = 0xe000;
 
 /** By code point, which is the order of the UTF-8 bytes. */
-export function compareStrings(a: string, b: string): number {
+function compareStrings(a: string, b: string): number {
   const shared = Math.min(a.length, b.length);
   for (let i = 0; i < shared; i++) {
     const left = a.charCodeAt(i);
