@@ -2,9 +2,10 @@
 import type { AttemptRecord, DeploymentRecord } from '../../api/status.ts';
 import type { Draft } from './draft.ts';
 import { hasTakenOver, isAtRest } from './phases.ts';
+import { noteLastGood } from './probation.ts';
 import { recordProgress } from './progress.ts';
 import { isNew } from './refusal.ts';
-import { noteLastGood, ROLLBACK_FAILED } from './rollback.ts';
+import { ROLLBACK_FAILED } from './rollback.ts';
 
 /** Past these the job goes on from its last checkpoint, which is as safe: the next activation fences the old one. */
 export const STOP_DEADLINE_MS = 60_000;
