@@ -17,6 +17,8 @@ const WORKER_MAIN = new URL(`./worker-entry${extname(import.meta.url)}`, import.
 const FIRST_RECONNECT_MS = 5;
 const LONGEST_RECONNECT_MS = 250;
 const MIB = 2 ** 20;
+/** What the runtime and its clients take as they load. A small heap without room for it is collected without end. */
+const LOADED_HEAP_MIB = 32;
 
 /** Runs one worker for as long as the coordinator keeps its link open, and a new process for each new link. */
 export class WorkerKeeper {
@@ -96,9 +98,9 @@ export class WorkerKeeper {
     this.child = fork(WORKER_MAIN, [String(this.index), file], {
       stdio: ['pipe', 'inherit', 'inherit', 'ipc'],
       execArgv: [
-        `--max-old-space-size=${Math.ceil(heapBytes / MIB)}`,
+        `--max-old-space-size=${LOADED_HEAP_MIB + Math.ceil(heapBytes / MIB)}`,
         // V8 otherwise collects a small heap in full after every few megabytes, which can take a quarter of the CPU.
-        `--initial-old-space-size=${Math.ceil(heapBytes / MIB / 4)}`,
+        `--initial-old-space-size=${LOADED_HEAP_MIB + Math.ceil(heapBytes / MIB / 4)}`,
         `--max-semi-space-size=${Math.ceil(youngBytes / MIB)}`,
       ],
       // Otherwise glibc gives each of RocksDB's threads an arena, whose freed memory counts against the limit.
