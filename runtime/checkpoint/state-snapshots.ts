@@ -24,6 +24,8 @@ const MOST_SEGMENTS = 64;
 const LOGGED_PER_WRITTEN = 4;
 /** Fewer than a worker has in all, so that no segment queues behind a base. */
 const BASE_TRANSFERS = 2;
+/** Of the worker's time, for a base that no checkpoint waits for. More would have records queue up at half load. */
+const BACKGROUND_SHARE = 0.2;
 
 export interface SnapshotOptions {
   strategy: CheckpointSettings['strategy'];
@@ -172,7 +174,7 @@ export class StateSnapshots {
   private async snapshotStore(store: RocksStore, compact: boolean, upload: Upload): Promise<Base> {
     const { range, stateIds, strategy } = this.options;
     const folder = this.files.newPath('base');
-    await gradually(this.table.cache.drain());
+    await gradually(this.table.cache.drain(), strategy === 'changelog' ? BACKGROUND_SHARE : 1);
     if (compact) await store.compact();
     try {
       await store.snapshot(folder);
