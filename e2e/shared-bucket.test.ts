@@ -10,18 +10,9 @@ import { openStore } from '../runtime/storage/open-store.ts';
 import { folderWith } from '../test/folder-with.ts';
 import { assertExactlyOnce, makeOrders } from '../test/totals.ts';
 import { committed, deliver, eventually, weir } from '../test/weir-process.ts';
-import { installMinio, startMinio } from './services/minio.ts';
+import { useLocalBucket } from './services/minio.ts';
 
-await installMinio();
-const minio = await startMinio({ host: '127.0.0.1' });
-after(() => minio.stop());
-await minio.createBucket('weir');
-Object.assign(process.env, {
-  AWS_ENDPOINT_URL: minio.endpoint,
-  AWS_ACCESS_KEY_ID: minio.accessKey,
-  AWS_SECRET_ACCESS_KEY: minio.secretKey,
-});
-delete process.env.AWS_SESSION_TOKEN;
+const minio = await useLocalBucket('weir', after);
 
 const BATCH = 200;
 const SUPERSEDED = /Another deployment that uses the same storage has taken the job over/;

@@ -84,3 +84,21 @@ export async function startMinio(options: MinioOptions): Promise<MinioServer> {
   };
   return { ...KEYS, endpoint, createBucket, stop };
 }
+
+/** Starts a server with one bucket on loopback, and points this process and its children at it. */
+export async function useLocalBucket(
+  bucket: string,
+  after: (stop: () => Promise<unknown>) => void,
+): Promise<MinioServer> {
+  await installMinio();
+  const minio = await startMinio({ host: '127.0.0.1' });
+  after(() => minio.stop());
+  await minio.createBucket(bucket);
+  Object.assign(process.env, {
+    AWS_ENDPOINT_URL: minio.endpoint,
+    AWS_ACCESS_KEY_ID: minio.accessKey,
+    AWS_SECRET_ACCESS_KEY: minio.secretKey,
+  });
+  delete process.env.AWS_SESSION_TOKEN;
+  return minio;
+}
