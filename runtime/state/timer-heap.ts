@@ -10,9 +10,18 @@ export interface Timer {
 const SAMPLE_SIZE = 255;
 /** The times of four children share a line of the processor's cache. */
 const CHILDREN = 4;
-const LENGTH_BYTES = 2;
-const USUAL_ENTRY_BYTES = 48;
+/** How many runs can be added to. Each input, and each distance at which a step sets timers, may need one. */
+const OPEN_RUNS = 4;
+const USUAL_TIMER_BYTES = 60;
 const SLACK_BYTES = 256 * 1024;
+
+// A timer is stored as its time, the place of the next in its run, and its entry's length and key.
+const NEXT = 8;
+const LENGTH = 12;
+const ENTRY = 14;
+/** In the field for the next timer, whose place is never this low. */
+const ENDS_RUN = 0;
+const POPPED = 1;
 
 /** By time, and then as RocksDB orders them. */
 export function compareTimers(a: Timer, b: Timer): number {
@@ -20,13 +29,20 @@ export function compareTimers(a: Timer, b: Timer): number {
   return a.entry < b.entry ? -1 : Number(a.entry > b.entry);
 }
 
-/** A min-heap of timers by time. It holds no objects, as the garbage collector would walk them again and again. */
+/**
+ * Timers by time. Most are set in nearly that order, so they are linked into ascending runs, and a min-heap holds only
+ * the first of each run. It holds no objects, as the garbage collector would walk them again and again.
+ */
 export class TimerHeap {
   size = 0;
+  private runs = 0;
   private times = new Float64Array(16);
-  /** Where each timer's entry is in `entries`, after its length. */
+  /** Where the first timer of each run is in `timers`. */
   private places = new Uint32Array(16);
-  private entries = new ByteWriter();
+  private readonly endTimes = new Float64Array(OPEN_RUNS).fill(Number.POSITIVE_INFINITY);
+  private readonly endPlaces = new Uint32Array(OPEN_RUNS);
+  private nextToClose = 0;
+  private timers = new ByteWriter();
   private liveBytes = 0;
   private readonly ordersTies: boolean;
 
@@ -37,7 +53,7 @@ export class TimerHeap {
 
   /** The size, where a timer with a long key counts as several. */
   get weight(): number {
-    return Math.max(this.size, this.liveBytes / USUAL_ENTRY_BYTES);
+    return Math.max(this.size, this.liveBytes / USUAL_TIMER_BYTES);
   }
 
   get earliest(): number {
@@ -49,12 +65,81 @@ export class TimerHeap {
   }
 
   push(time: number, source: ByteSource, start: number, length: number): void {
-    if (this.size === this.times.length) this.grow();
-    if (this.entries.length > 2 * this.liveBytes + SLACK_BYTES) this.compact();
+    const { timers } = this;
+    if (timers.length > 2 * this.liveBytes + SLACK_BYTES) this.rebuild(() => true);
+    const place = timers.length;
+    timers.reserve(ENTRY + length);
+    timers.view.setFloat64(place, time, true);
+    timers.view.setUint32(place + NEXT, ENDS_RUN, true);
+    timers.view.setUint16(place + LENGTH, length, true);
+    timers.length += ENTRY;
+    timers.copy(source, start, length);
+    this.liveBytes += ENTRY + length;
+    this.size++;
+    if (this.ordersTies || !this.extendRun(time, place)) this.addRun(time, place);
+  }
+
+  /** Appends the first timer's entry to `out`. The heap must not be empty. */
+  pop(out: ByteWriter): void {
+    const { times, places, timers } = this;
+    const place = places[0]!;
+    const length = this.lengthAt(place);
+    const next = this.nextAt(place);
+    out.copy(timers, place + ENTRY, length);
+    timers.view.setUint32(place + NEXT, POPPED, true);
+    this.liveBytes -= ENTRY + length;
+    this.size--;
+    if (next !== ENDS_RUN) this.replaceFirst(this.timeAt(next), next);
+    else if (--this.runs > 0) this.replaceFirst(times[this.runs]!, places[this.runs]!);
+  }
+
+  retain(keep: (entry: string) => boolean): void {
+    this.rebuild((place) => keep(this.textAt(place)));
+  }
+
+  /** Drops about the later half, and gives the first that it dropped. */
+  halve(): Timer {
+    const stride = Math.ceil(this.size / SAMPLE_SIZE);
+    const sample: Timer[] = [];
+    let seen = 0;
+    this.visit((place) => {
+      if (seen++ % stride === 0) sample.push({ time: this.timeAt(place), entry: this.textAt(place) });
+    });
+    const cut = sample.sort(compareTimers)[sample.length >> 1]!;
+    this.rebuild((place) => {
+      const time = this.timeAt(place);
+      return time < cut.time || (time === cut.time && this.textAt(place) < cut.entry);
+    });
+    return cut;
+  }
+
+  clear(): void {
+    this.timers = new ByteWriter();
+    this.startAgain();
+  }
+
+  /** Ends the open run that fits best with this timer, or else opens one for it and gives false. */
+  private extendRun(time: number, place: number): boolean {
+    const { endTimes, endPlaces } = this;
+    let best = -1;
+    for (let run = 0; run < OPEN_RUNS; run++) {
+      if (endTimes[run]! <= time && (best < 0 || endTimes[run]! > endTimes[best]!)) best = run;
+    }
+    const fits = best >= 0 && this.nextAt(endPlaces[best]!) === ENDS_RUN;
+    if (fits) this.timers.view.setUint32(endPlaces[best]! + NEXT, place, true);
+    if (best < 0) {
+      best = this.nextToClose;
+      this.nextToClose = (best + 1) % OPEN_RUNS;
+    }
+    endTimes[best] = time;
+    endPlaces[best] = place;
+    return fits;
+  }
+
+  private addRun(time: number, place: number): void {
+    if (this.runs === this.times.length) this.grow();
     const { times, places } = this;
-    const place = store(this.entries, source, start, length);
-    this.liveBytes += LENGTH_BYTES + length;
-    let at = this.size++;
+    let at = this.runs++;
     while (at > 0) {
       const parent = ((at - 1) / CHILDREN) | 0;
       if (!this.isBefore(time, place, times[parent]!, places[parent]!)) break;
@@ -66,19 +151,12 @@ export class TimerHeap {
     places[at] = place;
   }
 
-  /** Appends the first timer's entry to `out`. The heap must not be empty. */
-  pop(out: ByteWriter): void {
-    const { times, places, entries } = this;
-    const length = entries.view.getUint16(places[0]!, true);
-    out.copy(entries, places[0]! + LENGTH_BYTES, length);
-    this.liveBytes -= LENGTH_BYTES + length;
-    const size = --this.size;
-    const time = times[size]!;
-    const place = places[size]!;
+  private replaceFirst(time: number, place: number): void {
+    const { times, places, runs } = this;
     let at = 0;
-    for (let first = 1; first < size; first = CHILDREN * at + 1) {
+    for (let first = 1; first < runs; first = CHILDREN * at + 1) {
       let least = first;
-      for (let child = first + 1, end = Math.min(first + CHILDREN, size); child < end; child++) {
+      for (let child = first + 1, end = Math.min(first + CHILDREN, runs); child < end; child++) {
         if (this.isBefore(times[child]!, places[child]!, times[least]!, places[least]!)) least = child;
       }
       if (!this.isBefore(times[least]!, places[least]!, time, place)) break;
@@ -90,44 +168,49 @@ export class TimerHeap {
     places[at] = place;
   }
 
-  retain(keep: (time: number, entry: string) => boolean): void {
-    const { times, places, entries, size } = this;
-    this.clear();
-    // A push writes no further than to the position that has just been read.
-    for (let at = 0; at < size; at++) {
-      const start = places[at]! + LENGTH_BYTES;
-      const length = entries.view.getUint16(places[at]!, true);
-      if (keep(times[at]!, entries.bytes.toString('latin1', start, start + length)))
-        this.push(times[at]!, entries, start, length);
+  /** In place: a push writes no further than to the timer that has just been read. */
+  private rebuild(keep: (place: number) => boolean): void {
+    const end = this.timers.length;
+    this.startAgain();
+    this.visit((place) => {
+      if (keep(place)) this.push(this.timeAt(place), this.timers, place + ENTRY, this.lengthAt(place));
+    }, end);
+  }
+
+  /** In the order in which they were pushed. */
+  private visit(visitor: (place: number) => void, end = this.timers.length): void {
+    for (let place = 0, following = 0; place < end; place = following) {
+      following = place + ENTRY + this.lengthAt(place);
+      if (this.nextAt(place) !== POPPED) visitor(place);
     }
   }
 
-  /** Drops about the later half, and gives the first that it dropped. */
-  halve(): Timer {
-    const { times, places, size } = this;
-    const count = Math.min(size, SAMPLE_SIZE);
-    const sample = Array.from({ length: count }, (_, i): Timer => {
-      const at = Math.floor((i * size) / count);
-      return { time: times[at]!, entry: this.textAt(places[at]!) };
-    });
-    const cut = sample.sort(compareTimers)[count >> 1]!;
-    this.retain((time, entry) => time < cut.time || (time === cut.time && entry < cut.entry));
-    return cut;
-  }
-
-  clear(): void {
+  private startAgain(): void {
     this.size = 0;
+    this.runs = 0;
     this.liveBytes = 0;
-    this.entries = new ByteWriter();
+    this.timers.length = 0;
+    this.endTimes.fill(Number.POSITIVE_INFINITY);
   }
 
   private isBefore(time: number, place: number, otherTime: number, otherPlace: number): boolean {
     return time < otherTime || (this.ordersTies && time === otherTime && this.textAt(place) < this.textAt(otherPlace));
   }
 
+  private timeAt(place: number): number {
+    return this.timers.view.getFloat64(place, true);
+  }
+
+  private nextAt(place: number): number {
+    return this.timers.view.getUint32(place + NEXT, true);
+  }
+
+  private lengthAt(place: number): number {
+    return this.timers.view.getUint16(place + LENGTH, true);
+  }
+
   private textAt(place: number): string {
-    const { bytes, view } = this.entries;
-    return bytes.toString('latin1', place + LENGTH_BYTES, place + LENGTH_BYTES + view.getUint16(place, true));
+    return this.timers.bytes.toString('latin1', place + ENTRY, place + ENTRY + this.lengthAt(place));
   }
 
   private grow(): void {
@@ -137,22 +220,4 @@ export class TimerHeap {
     this.places = new Uint32Array(2 * places.length);
     this.places.set(places);
   }
-
-  private compact(): void {
-    const { places, entries } = this;
-    this.entries = new ByteWriter(entries.bytes.length);
-    for (let at = 0; at < this.size; at++) {
-      const place = places[at]!;
-      places[at] = store(this.entries, entries, place + LENGTH_BYTES, entries.view.getUint16(place, true));
-    }
-  }
-}
-
-function store(entries: ByteWriter, source: ByteSource, start: number, length: number): number {
-  const place = entries.length;
-  entries.reserve(LENGTH_BYTES + length);
-  entries.view.setUint16(place, length, true);
-  entries.length += LENGTH_BYTES;
-  entries.copy(source, start, length);
-  return place;
 }

@@ -149,7 +149,7 @@ export class TimerQueue implements DeclaredState {
 
   private forgetDeleted(): void {
     const seen = new Set<string>();
-    this.heap.retain((_time, text) => seen.size < seen.add(text).size && this.lookUp(text) !== undefined);
+    this.heap.retain((text) => seen.size < seen.add(text).size && this.lookUp(text) !== undefined);
     this.deletedOnHeap = 0;
   }
 
