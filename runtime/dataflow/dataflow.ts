@@ -156,7 +156,7 @@ export class Dataflow implements TransportListener {
   }
 
   private turn(): void {
-    const { tasks } = this.assembly;
+    const { tasks, sources } = this.assembly;
     const start = performance.now();
     let now = start;
     let worked = true;
@@ -175,6 +175,8 @@ export class Dataflow implements TransportListener {
         task.backPressure.set(task.blocked, now);
       }
       if (worked) this.workedAt = now;
+      // Otherwise a worker that has fallen behind the others would serve them first, and so fall further behind.
+      if (sources.some((source) => source.awaitsBacklog)) break;
     }
     if (worked) this.wake();
     else if (tasks.some((task) => task.isBatching && !task.blocked)) this.wakeAfterLull();

@@ -12,6 +12,8 @@ import { describeKey, StepError } from './step-error.ts';
 import { Task } from './task.ts';
 
 const PAUSED = Number.MAX_SAFE_INTEGER;
+/** In a row, for the slowest input. Equal turns would let a backlog's inputs drift apart, and state grow with the gap. */
+const MOST_FAVOURED_TURNS = 4;
 
 /** How far a step's event time has come. The second lags while timers are still to fire. Absent means "not begun". */
 export interface Watermarks {
@@ -36,6 +38,7 @@ export class GateTask extends Task {
   private readonly clock: Clock;
   private table!: StateTable;
   private turn = 0;
+  private favouredTurns = 0;
   private lastFinite = Number.NEGATIVE_INFINITY;
   private readonly loadedPorts = new Set<number>();
   /** The timers of `head.waitsFor`, from when its port has loaded until they have all fired. */
@@ -120,15 +123,28 @@ export class GateTask extends Task {
       if (batch === undefined) restored.shift();
       return batch === undefined || (!this.blocked && this.consume(restored[0]!, batch, deadline)) || worked;
     }
+    const slowest = this.favouredTurns++ < MOST_FAVOURED_TURNS ? this.slowestChannel() : undefined;
+    if (slowest !== undefined && this.serve(slowest, deadline)) return true;
+    this.favouredTurns = 0;
     for (let tried = 0; tried < channels.length && !this.isBehind; tried++) {
-      const channel = channels[this.turn++ % channels.length]!;
-      const batch = channel.head(this.atLeastOnce);
-      if (batch !== undefined && !this.blocked) worked = this.consume(channel, batch, deadline) || worked;
+      worked = this.serve(channels[this.turn++ % channels.length]!, deadline) || worked;
       if (worked && performance.now() >= deadline) break;
     }
     if (this.isBehind || !channels.every((channel) => channel.atBarrier)) return worked;
     this.passBarrier();
     return true;
+  }
+
+  /** An input with work that holds event time back while another is ahead. */
+  private slowestChannel(): InputChannel | undefined {
+    const { channels, watermark } = this;
+    if (!channels.some((channel) => channel.watermark > watermark)) return undefined;
+    return channels.find((channel) => channel.watermark <= watermark && isActive(channel) && !channel.isEmpty);
+  }
+
+  private serve(channel: InputChannel, deadline: number): boolean {
+    const batch = channel.head(this.atLeastOnce);
+    return batch !== undefined && !this.blocked && this.consume(channel, batch, deadline);
   }
 
   private consume(channel: InputChannel, batch: Batch, deadline: number): boolean {

@@ -117,10 +117,11 @@ export class SourceTask extends Task {
     if (next !== undefined) {
       if (this.blocked) return false;
       this.feed(next.batch, next.split, deadline);
-      return true;
+      if (this.nextBatch < this.batches.length) return true;
     }
     if (this.hasRead) {
       this.endOfRead();
+      if (!this.exhausted && !this.barrierDue) this.read();
       return true;
     }
     if (this.ended) return false;
@@ -131,6 +132,11 @@ export class SourceTask extends Task {
     }
     if (!this.reading) this.read();
     return false;
+  }
+
+  /** Whether it has more to read, and can get that only in the event loop's next turn. */
+  get awaitsBacklog(): boolean {
+    return this.reading && !this.splits.allCaughtUp;
   }
 
   override get blocked(): boolean {
