@@ -51,6 +51,10 @@ export class SortedEntries<K extends unknown[], Entry extends [...K, ...unknown[
     this.root = (cells.get() as Root | undefined) ?? [0, 0, []];
   }
 
+  get holdsSeveral(): boolean {
+    return this.root[0] > 0 || this.root[2].length > 1;
+  }
+
   /** Grows with each call, for as long as the index is not saved empty. */
   nextSerial(): number {
     this.isRootChanged = true;

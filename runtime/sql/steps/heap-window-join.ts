@@ -87,7 +87,7 @@ export class HeapWindowJoin extends IntervalJoin {
   private meetingIn({ byKey, meetings }: OpenWindow, time: number): Meeting | undefined {
     const key = this.context.keyed.scope.key!;
     const known = byKey.find(key)?.pending;
-    if (known !== undefined || this.sides.some(({ buffer }) => buffer.floor(time) !== undefined)) return known;
+    if (known !== undefined || this.sides.some(({ buffer }) => buffer.lookUp(time).floor !== undefined)) return known;
     const meeting: Meeting = { key: detached(key), rows: [[], []] };
     byKey.make(meeting.key).pending = meeting;
     meetings.push(meeting);

@@ -71,13 +71,15 @@ export class TemporalJoin implements Operator {
     const { taken, next } = this.waiting.take((probe) => probe[0] <= watermark);
     const moreIsDue = next !== undefined && next[0] <= watermark;
     let hasDue = moreIsDue || this.timer.value()?.[1] === true;
+    let mayHaveOld = true;
     if (hasDue) {
       for (const probe of taken) this.due.add(probe[1], probe);
       if (!moreIsDue) hasDue = this.joinDue();
     } else {
-      for (const probe of taken.sort((a, b) => a[1] - b[1])) this.join(probe);
+      if (taken.length > 1) taken.sort((a, b) => a[1] - b[1]);
+      for (const probe of taken) mayHaveOld = this.join(probe);
     }
-    if (hasDue || this.versions.dropBeforeFloor(watermark)) this.setTimer(time, hasDue);
+    if (hasDue || (mayHaveOld && this.versions.dropBeforeFloor(watermark))) this.setTimer(time, hasDue);
     else if (next !== undefined) this.setTimer(next[0], false);
     else this.timer.clear();
     this.retain();
@@ -90,8 +92,11 @@ export class TemporalJoin implements Operator {
     return next !== undefined;
   }
 
-  private join([time, , [row, kind]]: Timed<Probe>): void {
-    this.output.emit(row, this.versions.floor(time)?.[2], time, kind);
+  /** Tells whether the key has several versions. */
+  private join([time, , [row, kind]]: Timed<Probe>): boolean {
+    const { floor, holdsSeveral } = this.versions.lookUp(time);
+    this.output.emit(row, floor?.[2], time, kind);
+    return holdsSeveral;
   }
 
   /** Moves the key's expiry only when it has come closer than the least retention, which saves most timer writes. */
@@ -109,7 +114,8 @@ export class TemporalJoin implements Operator {
   private onExpiry(time: number): void {
     if (this.expiry.value() !== time) return;
     // Flink would drop the waiting rows too. Here they keep their key alive.
-    const isNeeded = this.waiting.floor(Number.POSITIVE_INFINITY) !== undefined || this.timer.value()?.[1] === true;
+    const isNeeded =
+      this.waiting.lookUp(Number.POSITIVE_INFINITY).floor !== undefined || this.timer.value()?.[1] === true;
     if (!isNeeded && this.retention !== undefined && this.versions.take(always).next !== undefined) {
       this.expiryTimers.add(time);
       return;

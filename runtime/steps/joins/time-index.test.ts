@@ -35,7 +35,7 @@ test('it behaves as a sorted array, and leaves nothing behind', async () => {
         const time = id * drift + (offset % spread);
         const floor = model.findLastIndex(([other]) => other <= time);
         if (op === 100) take(model[offset % 40]?.[0] ?? time);
-        else if (op % 20 === 7) assert.deepEqual(plain(index.floor(time)), model[floor]);
+        else if (op % 20 === 7) assert.deepEqual(plain(index.lookUp(time).floor), model[floor]);
         else if (op % 40 === 9) {
           const seen = [];
           index.visit(time - 9, time, (entry) => seen.push([entry[0], ++entry[2].visits]) > 0);

@@ -43,12 +43,13 @@ export class TimeIndex<T> {
     entries.save();
   }
 
-  /** The last entry at or before `time`. */
-  floor(time: number): Timed<T> | undefined {
-    return this.index.open().last([time, AFTER_ALL]);
+  /** The floor is the last entry at or before `time`. */
+  lookUp(time: number): { floor: Timed<T> | undefined; holdsSeveral: boolean } {
+    const entries = this.index.open();
+    return { floor: entries.last([time, AFTER_ALL]), holdsSeveral: entries.holdsSeveral };
   }
 
-  /** Removes a slice of the entries that come before `floor(time)`, and tells whether there may be more. */
+  /** Removes a slice of the entries that come before the floor of `time`, and tells whether there may be more. */
   dropBeforeFloor(time: number): boolean {
     const entries = this.index.open();
     const floor = entries.last([time, AFTER_ALL]);
