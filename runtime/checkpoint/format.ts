@@ -1,17 +1,17 @@
 import { crc32 } from 'node:zlib';
 
-/** The version of every stored file: ledger records, checkpoints and segments. */
-export const FORMAT_VERSION = 1;
+/** The version of every stored file: ledger records, checkpoints and segments. Format 2 can hold all that 1 can, in the same way. */
+export const FORMAT_VERSION = 2;
 
 /** Stored data cannot be used. Trying again will not help. */
 export class StoredDataError extends Error {
   override name = 'StoredDataError';
 }
 
-export function checkFormat(version: unknown, where: string): void {
-  if (version === FORMAT_VERSION) return;
+export function checkFormat(version: number, where: string): void {
+  if (version >= 1 && version <= FORMAT_VERSION) return;
   throw new StoredDataError(
-    `${where} has format version ${version}, and this Weir reads version ${FORMAT_VERSION}: use a newer Weir`,
+    `${where} has format version ${version}, and this Weir reads up to version ${FORMAT_VERSION}: use a newer Weir`,
   );
 }
 

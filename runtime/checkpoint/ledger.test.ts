@@ -64,8 +64,8 @@ test('a damaged, newer or missing ledger is never taken for no state', async (t)
   const record = String(await store.get(PATHS.record(1)));
   await store.put(PATHS.record(1), Buffer.from(record.replace('"epoch":1', '"epoch":7')));
   await assert.rejects(new Ledger(store).read(), /000000000001.json is damaged/);
-  await store.put(PATHS.record(1), Buffer.from(record.replace('"format":1', '"format":2')));
-  await assert.rejects(new Ledger(store).read(), /has format version 2/);
+  await store.put(PATHS.record(1), Buffer.from(record.replace(/"format":\d+/, '"format":99')));
+  await assert.rejects(new Ledger(store).read(), /has format version 99/);
   await store.delete([PATHS.record(1)]);
   await store.put(PATHS.checkpoint(1, 1), Buffer.from('{}'));
   await assert.rejects(new Ledger(store).read(), /the job has run before/);

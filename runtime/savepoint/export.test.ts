@@ -78,8 +78,8 @@ test('a savepoint holds every kind of live state, and neither expired entries no
   const target = join(rig.folder, 'savepoint');
   await second.savepoint(target);
 
-  // Each of two keys has a total, a list's element and length, a map's entry and a timer.
-  assert.equal(await entriesIn(target), 2 * 5);
+  // Each of two keys has a total, a list, a map's entry and a timer.
+  assert.equal(await entriesIn(target), 2 * 4);
   const stored = async (name) => (await dump(t, target, name)).find(({ key }) => key === 'customer-31')?.value;
   assert.deepEqual(await stored('ids'), [1]);
   assert.deepEqual(await stored('amounts'), [[2n ** 64n + 1n, 18]]);

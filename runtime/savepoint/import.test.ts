@@ -141,7 +141,7 @@ test('a savepoint that is missing, damaged or does not fit is refused while the 
     [{ fromSavepoint: 'ftp://host/savepoint' }, /ftp:\/\/ is not supported/],
     [{ fromSavepoint: spoiled('short', '*/*.seg', rmSync) }, /incomplete: .*1.seg is missing/],
     [{ fromSavepoint: spoiled('flipped', '*/*.seg', edit('customer', 'Customer')) }, /1.seg is damaged/],
-    [{ fromSavepoint: spoiled('newer', '*.json', edit('"format":1', '"format":2')) }, /has format version 2/],
+    [{ fromSavepoint: spoiled('newer', '*.json', edit(/"format":\d+/, '"format":99')) }, /has format version 99/],
     [{ fromSavepoint, maxParallelism: 7 }, /maxParallelism is 7, but the state was made with 128/],
     [{ fromSavepoint }, /no longer has the stored state "total" of step "totals"/, { uid: 'renamed' }],
   ]) {

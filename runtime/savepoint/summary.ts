@@ -5,6 +5,7 @@ import { encodeValue } from '../codec/value-codec.ts';
 import type { StateDescriptor } from '../state/descriptors.ts';
 import { KEY_OFFSET } from '../state/entry-key.ts';
 import { EntryHeader } from '../state/entry-value.ts';
+import { isListHead, readListEntry } from '../state/list-layout.ts';
 import type { StoredEntry } from '../state/rocks-store.ts';
 import type { Savepoint } from './savepoint.ts';
 import { addressOf, isKeyed, rowsOfAll } from './state-rows.ts';
@@ -68,15 +69,15 @@ function tallyKeys(tally: Tally, state: StateDescriptor, entries: Iterable<Store
   const close = (key: NonNullable<typeof open>): void =>
     tally.add(key, () => addressOf(key.first, new EntryHeader().read(new ByteReader(key.first.value))).key);
   for (const entry of entries) {
-    if (state.ttlMs !== undefined && header.read(new ByteReader(entry.value)).isExpired(state, now)) continue;
+    const stored = state.ttlMs !== undefined || state.kind === 'list' ? new ByteReader(entry.value) : undefined;
+    if (stored && header.read(stored).isExpired(state, now)) continue;
     const prefix = entry.key.subarray(0, keyEnd(entry.key, KEY_OFFSET));
     if (!open?.prefix.equals(prefix)) {
       if (open) close(open);
       open = { prefix, first: entry, entries: 0, bytes: 0 };
     }
     open.bytes += entry.key.length + entry.value.length;
-    // A list's entry without a path holds its length.
-    if (state.kind !== 'list' || prefix.length < entry.key.length) open.entries++;
+    open.entries += state.kind === 'list' ? readListEntry(stored!, isListHead(entry)).elements.length : 1;
   }
   if (open) close(open);
 }

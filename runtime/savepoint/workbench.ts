@@ -9,6 +9,7 @@ import { describeKey } from '../dataflow/step-error.ts';
 import type { StateDescriptor } from '../state/descriptors.ts';
 import { EntryHeader, writeHeader } from '../state/entry-value.ts';
 import { KeyedState } from '../state/keyed-state.ts';
+import { inListOrder, readListEntry } from '../state/list-layout.ts';
 import type { StoredEntry } from '../state/rocks-store.ts';
 import { StateHost } from '../state/state-host.ts';
 import { entriesOf } from '../state/state-reading.ts';
@@ -97,23 +98,27 @@ export class Workbench {
     const header = new EntryHeader();
     const entryKey = new ByteWriter();
     const encoded = new ByteWriter();
-    for (const entry of entries) {
+    const isList = state.kind === 'list';
+    for (const entry of isList ? inListOrder(entries) : entries) {
       const stored = new ByteReader(entry.value);
       if (header.read(stored).isExpired(state, this.time)) continue;
       const { key, path } = addressOf(entry, header);
       const { timestamp, version } = header;
-      const isList = state.kind === 'list';
-      // The entry without a path holds a list's length.
-      if (isList && path === undefined) continue;
-      const value = change(readValue(stored), { key, subKey: isList ? undefined : path, version });
+      const { chunks, elements } = isList
+        ? readListEntry(stored, path === undefined)
+        : { elements: [readValue(stored)] };
+      const values = elements
+        .map((value) => change(value, { key, subKey: isList ? undefined : path, version }))
+        .filter((value) => value !== undefined);
+      if (chunks !== undefined && chunks + values.length > 0) values.unshift(chunks);
       entryKey.length = 0;
       entryKey.append(entry.key);
-      if (value === undefined) {
+      if (values.length === 0) {
         table.remove(entryKey);
         continue;
       }
       writeHeader(encoded, timestamp, newVersion ?? version, header.key, header.path);
-      writeValue(encoded, value);
+      for (const value of values) writeValue(encoded, value);
       table.put(entryKey, encoded);
     }
   }

@@ -71,6 +71,20 @@ test('a list that is longer than a run of the scan is read whole', async (t) => 
   assert.deepEqual(await rowsIn(await draft.write(join(folderWith(t, {}), 'a')), 'list'), new Set(rows));
 });
 
+test("a long list's elements are changed in their order, and counted", async (t) => {
+  const numbers = Array.from({ length: 3000 }, (_, index) => index);
+  const seen = [];
+  const path = await newSavepoint()
+    .bootstrap('step', 'list', [{ key: 'a', value: numbers }], { kind: 'list' })
+    .change('step', 'list', (number) => (seen.push(number) && number > 1000 && number < 2990 ? -number : undefined))
+    .bootstrap('step', 'list', [{ key: 'a', value: ['last'] }])
+    .write(join(folderWith(t, {}), 'a'));
+  const value = [...numbers.slice(1001, 2990).map((number) => -number), 'last'];
+  assert.deepEqual(seen, numbers);
+  assert.deepEqual(await rowsIn(path, 'list'), new Set([{ key: 'a', value }]));
+  assert.equal((await (await readSavepoint(path)).summary())[0].entries, value.length);
+});
+
 test('edits apply in order, and a comparison finds exactly them', async (t) => {
   const folder = folderWith(t, {});
   const before = await everyKind().write(join(folder, 'a'));

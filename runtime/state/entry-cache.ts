@@ -71,9 +71,17 @@ export class EntryCache {
 
   /**
    * Gives the key at `slot` these flags and a value of `valueLength` bytes, which the caller then copies to the entry at
-   * the returned address. The old value is lost.
+   * the returned address. A value that has grown tends to grow again, so one that has to move gets `spare` bytes more.
    */
-  place(slot: number, key: ByteSource, start: number, length: number, valueLength: number, flags: number): number {
+  place(
+    slot: number,
+    key: ByteSource,
+    start: number,
+    length: number,
+    valueLength: number,
+    flags: number,
+    spare = valueLength >> 2,
+  ): number {
     const { pages } = this;
     let address = pages.addressAt(slot);
     let room = valueLength;
@@ -100,8 +108,7 @@ export class EntryCache {
         return address;
       }
       page.setFlags(offset, DEAD);
-      // A value that has grown once tends to grow again.
-      if ((old & ABSENT) === 0) room += valueLength >> 2;
+      if ((old & ABSENT) === 0) room += spare;
     }
     address = pages.append(slot, key, start, length, room);
     const page = pages.pageOf(address);

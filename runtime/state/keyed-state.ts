@@ -11,6 +11,7 @@ import type {
   ValueState,
 } from '../sdk/state.ts';
 import { KeyScope } from './key-scope.ts';
+import { ListCells } from './list-cells.ts';
 import { ReadAhead } from './read-ahead.ts';
 import { StateCells } from './state-cells.ts';
 import { AggregatingHandle, ListHandle, MapHandle, ValueHandle } from './state-handles.ts';
@@ -39,7 +40,7 @@ export class KeyedState implements KeyedStates {
 
   list<T>(name: string, options?: StateOptions<T>): ListState<T> {
     const cells = this.cells(name, 'list', options, (all) => handle.update(all as Iterable<T>));
-    const handle: ListHandle<T> = new ListHandle(cells);
+    const handle: ListHandle<T> = new ListHandle(cells as ListCells<T>);
     return handle;
   }
 
@@ -98,7 +99,8 @@ export class KeyedState implements KeyedStates {
     storeAll?: (all: unknown) => void,
   ): StateCells<T> {
     checkStateOptions(name, options);
-    const cells = new StateCells<T>(this.scope, this.host.clock, { ...options, uid: this.uid, name, kind });
+    const Cells = kind === 'list' ? ListCells : StateCells;
+    const cells = new Cells<T>(this.scope, this.host.clock, { ...options, uid: this.uid, name, kind });
     cells.convert = (old, key, from) => {
       this.scope.set(key);
       const all = options.migrate?.(old, from);

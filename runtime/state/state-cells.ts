@@ -1,5 +1,5 @@
 import { parseDuration } from '../../api/units.ts';
-import { ByteReader, ByteWriter, hashBytes } from '../codec/bytes.ts';
+import { ByteReader, ByteWriter } from '../codec/bytes.ts';
 import { type Key, readKey, writeKey } from '../codec/key-codec.ts';
 import { NotPlainDataError } from '../codec/plain-data.ts';
 import { readValue, writeValue } from '../codec/value-codec.ts';
@@ -13,10 +13,8 @@ import type { StateTable } from './state-table.ts';
 
 const MAX_VALUE_BYTES = 256 * 1024 * 1024;
 
-const header = new EntryHeader();
 const encoded = new ByteWriter();
 const pathReader = new ByteReader();
-const hashes = new Int32Array(64);
 
 export interface CellOptions<T> extends StateOptions<T> {
   uid: string;
@@ -30,12 +28,14 @@ export class StateCells<T> implements DeclaredState {
   readonly habit = new ReadHabit();
   id = 0;
   convert: DeclaredState['convert'];
+  /** Of the entry that was last found. */
+  protected readonly header = new EntryHeader();
+  protected readonly ttl: TtlOptions | undefined;
+  protected table!: StateTable;
   private readonly scope: KeyScope;
   private readonly clock: Clock;
   private readonly options: CellOptions<T>;
-  private readonly ttl: TtlOptions | undefined;
   private descriptor!: StateDescriptor;
-  private table!: StateTable;
 
   constructor(scope: KeyScope, clock: Clock, options: CellOptions<T>) {
     const { uid, name, kind, ttl, version = 0 } = options;
@@ -51,8 +51,6 @@ export class StateCells<T> implements DeclaredState {
     this.id = descriptor.id;
     this.descriptor = descriptor;
     this.table = binding.table;
-    // A list's elements are found by their index, unless some may have expired.
-    if (this.options.kind === 'list' && !this.expires) binding.table.cache.chains.leaveOut(descriptor.id);
     this.scope.assign(binding.keyGroups, binding.range);
   }
 
@@ -65,22 +63,7 @@ export class StateCells<T> implements DeclaredState {
 
   get(path?: Key): T | undefined {
     const stored = this.findAt(path);
-    return stored === undefined ? undefined : this.decode(stored);
-  }
-
-  get expires(): boolean {
-    return this.ttl !== undefined;
-  }
-
-  /** The values at the paths from 0 up to, but without, `count`. Unlike `get`, it tells a stored undefined from none. */
-  numbered(count: number): T[] {
-    const values: T[] = [];
-    for (let index = 0; index < count; index++) {
-      if (index % hashes.length === 0) this.touch(index, Math.min(count - index, hashes.length));
-      const stored = this.find(this.entryAt(index));
-      if (stored !== undefined) values.push(this.decode(stored));
-    }
-    return values;
+    return stored === undefined ? undefined : this.fromStored(readValue(stored), this.header.version);
   }
 
   has(path?: Key): boolean {
@@ -88,32 +71,10 @@ export class StateCells<T> implements DeclaredState {
   }
 
   set(path: Key | undefined, value: T): void {
-    const { codec } = this.options;
-    this.setStored(path, codec === undefined ? value : codec.encode(value));
-  }
-
-  /** A list keeps its length at the empty path, where neither codec nor migration applies. */
-  getStored(): unknown {
-    const stored = this.findAt(undefined);
-    return stored && readValue(stored);
-  }
-
-  setStored(path: Key | undefined, stored: unknown): void {
+    const stored = this.toStored(value);
     const entry = this.entryAt();
-    const pathIsExact = path === undefined || writeKey(entry, path);
-    const timestamp = this.ttl === undefined ? Number.NaN : this.clock.now();
-    writeHeader(encoded, timestamp, this.declaration.version, this.scope.longKey, pathIsExact ? undefined : path);
-    try {
-      writeValue(encoded, stored);
-    } catch (error) {
-      if (error instanceof NotPlainDataError) error.message = `state "${this.options.name}": ${error.message}`;
-      throw error;
-    }
-    if (encoded.length > MAX_VALUE_BYTES) {
-      throw new RangeError(
-        `state "${this.options.name}": a value of ${encoded.length} bytes is over the 256 MiB limit`,
-      );
-    }
+    this.begin(encoded, path === undefined || writeKey(entry, path) ? undefined : path);
+    this.encode(encoded, stored);
     this.table.put(entry, encoded);
   }
 
@@ -123,11 +84,10 @@ export class StateCells<T> implements DeclaredState {
 
   /** The members of a collection, in the order of their paths. */
   *members(): Generator<[path: Key, value: T], void, void> {
-    for (const path of this.table.members(this.entryAt())) {
-      const entry = this.memberEntry(path);
-      const stored = this.find(entry);
-      if (stored === undefined) continue;
-      yield [header.path ?? readKey(pathReader.pointAt(entry, this.scope.keyEnd, path.length))!, this.decode(stored)];
+    const { header, scope } = this;
+    for (const [entry, stored] of this.storedMembers()) {
+      const path = header.path ?? readKey(pathReader.pointAt(entry, scope.keyEnd, entry.length - scope.keyEnd))!;
+      yield [path, this.fromStored(readValue(stored), header.version)];
     }
   }
 
@@ -137,7 +97,7 @@ export class StateCells<T> implements DeclaredState {
     // Not `find`, which would refresh whichever member the cache happened to give.
     const isLive = (path: string): boolean => {
       const stored = this.table.get(this.memberEntry(path));
-      return stored !== undefined && !header.read(stored).isExpired(this.descriptor, this.clock.now());
+      return stored !== undefined && !this.header.read(stored).isExpired(this.descriptor, this.clock.now());
     };
     return this.ttl === undefined || isLive(any) || this.table.members(this.entryAt()).some(isLive);
   }
@@ -146,12 +106,55 @@ export class StateCells<T> implements DeclaredState {
     for (const path of this.table.members(this.entryAt())) this.table.remove(this.memberEntry(path));
   }
 
-  private touch(first: number, count: number): void {
-    for (let i = 0; i < count; i++) {
-      const entry = this.entryAt(first + i);
-      hashes[i] = hashBytes(entry.view, 0, entry.length);
+  protected *storedMembers(): Generator<[entry: ByteWriter, stored: ByteReader], void, void> {
+    for (const path of this.table.members(this.entryAt())) {
+      const entry = this.memberEntry(path);
+      const stored = this.find(entry);
+      if (stored !== undefined) yield [entry, stored];
     }
-    this.table.cache.pages.touch(hashes, count);
+  }
+
+  /** Starts a new value with its header. */
+  protected begin(out: ByteWriter, inexactPath?: Key): void {
+    const timestamp = this.ttl === undefined ? Number.NaN : this.clock.now();
+    writeHeader(out, timestamp, this.declaration.version, this.scope.longKey, inexactPath);
+  }
+
+  protected encode(out: ByteWriter, stored: unknown): void {
+    const { name } = this.options;
+    try {
+      writeValue(out, stored);
+    } catch (error) {
+      if (error instanceof NotPlainDataError) error.message = `state "${name}": ${error.message}`;
+      throw error;
+    }
+    if (out.length > MAX_VALUE_BYTES)
+      throw new RangeError(`state "${name}": a value of ${out.length} bytes is over the 256 MiB limit`);
+  }
+
+  protected toStored(value: T): unknown {
+    const { codec } = this.options;
+    return codec === undefined ? value : codec.encode(value);
+  }
+
+  protected fromStored(stored: unknown, version: number): T {
+    const { codec, migrate, kind } = this.options;
+    if (version !== this.declaration.version) return migrate!(stored, { version, kind }) as T;
+    return codec === undefined ? (stored as T) : codec.decode(stored);
+  }
+
+  protected findAt(path: Key | undefined): ByteReader | undefined {
+    const entry = this.entryAt(path);
+    this.habit.note(path);
+    return this.find(entry);
+  }
+
+  /** The entry's value, with its header read into `header`. */
+  protected find(entry: ByteWriter): ByteReader | undefined {
+    const stored = this.table.get(entry);
+    if (stored === undefined) return undefined;
+    this.header.read(stored);
+    return this.ttl === undefined ? stored : this.applyTtl(entry, stored, this.ttl);
   }
 
   private memberEntry(path: string): ByteWriter {
@@ -160,21 +163,8 @@ export class StateCells<T> implements DeclaredState {
     return entry;
   }
 
-  private findAt(path: Key | undefined): ByteReader | undefined {
-    const entry = this.entryAt(path);
-    this.habit.note(path);
-    return this.find(entry);
-  }
-
-  /** The entry's value, with its header read into `header`. */
-  private find(entry: ByteWriter): ByteReader | undefined {
-    const stored = this.table.get(entry);
-    if (stored === undefined) return undefined;
-    header.read(stored);
-    return this.ttl === undefined ? stored : this.applyTtl(entry, stored, this.ttl);
-  }
-
   private applyTtl(entry: ByteWriter, stored: ByteReader, ttl: TtlOptions): ByteReader | undefined {
+    const { header } = this;
     const now = this.clock.now();
     const expired = header.isExpired(this.descriptor, now);
     if (!expired && ttl.refresh !== 'read') return stored;
@@ -186,12 +176,5 @@ export class StateCells<T> implements DeclaredState {
     else this.table.put(entry, encoded);
     if (expired && ttl.visibility !== 'untilCleanedUp') return undefined;
     return stored.pointAt(encoded, encoded.length - length, length);
-  }
-
-  private decode(stored: ByteReader): T {
-    const { codec, migrate, kind } = this.options;
-    const value = readValue(stored);
-    if (header.version !== this.declaration.version) return migrate!(value, { version: header.version, kind }) as T;
-    return codec === undefined ? (value as T) : codec.decode(value);
   }
 }

@@ -1,6 +1,7 @@
 /** The kinds of keyed state, each a thin layer over a state's cells. */
 import type { Key } from '../codec/key-codec.ts';
 import type { AggregatingState, ListState, MapState, ValueState } from '../sdk/state.ts';
+import type { ListCells } from './list-cells.ts';
 import type { StateCells } from './state-cells.ts';
 
 export class ValueHandle<T> implements ValueState<T> {
@@ -24,26 +25,19 @@ export class ValueHandle<T> implements ValueState<T> {
   }
 }
 
-/** One entry for each element, so that adding costs the same at any length. */
 export class ListHandle<T> implements ListState<T> {
-  private readonly cells: StateCells<T>;
+  private readonly cells: ListCells<T>;
 
-  constructor(cells: StateCells<T>) {
+  constructor(cells: ListCells<T>) {
     this.cells = cells;
   }
 
   get(): T[] {
-    if (!this.cells.expires) return this.cells.numbered(this.length);
-    const elements = Array.from(this.cells.members(), ([, element]) => element);
-    // Where reading refreshes the TTL, the length must not expire before the elements.
-    this.cells.getStored();
-    return elements;
+    return this.cells.all();
   }
 
   add(value: T): void {
-    const { length } = this;
-    this.cells.set(length, value);
-    this.cells.setStored(undefined, length + 1);
+    this.cells.add(value);
   }
 
   addAll(values: Iterable<T>): void {
@@ -57,14 +51,7 @@ export class ListHandle<T> implements ListState<T> {
   }
 
   clear(): void {
-    if (this.cells.expires) this.cells.removeMembers();
-    else for (let index = this.length - 1; index >= 0; index--) this.cells.remove(index);
-    this.cells.remove();
-  }
-
-  /** The next index. Under a TTL most of the earlier ones may be gone, so the elements are then listed instead. */
-  private get length(): number {
-    return (this.cells.getStored() as number | undefined) ?? 0;
+    this.cells.clear();
   }
 }
 

@@ -6,6 +6,7 @@ import type { StateDescriptor } from './descriptors.ts';
 import { COLLECTION_BIT, KEY_OFFSET, stateIdAt, statePrefix } from './entry-key.ts';
 import { EntryHeader } from './entry-value.ts';
 import type { KeyGroupRange } from './key-groups.ts';
+import { inListOrder, readListEntry } from './list-layout.ts';
 import type { StoredEntry } from './rocks-store.ts';
 import type { StateTable } from './state-table.ts';
 
@@ -47,7 +48,8 @@ export function* contentsOf(
 ): Generator<KeyContent> {
   const header = new EntryHeader();
   let open: { prefix: Buffer; content: KeyContent } | undefined;
-  for (const entry of entries) {
+  const isList = state.kind === 'list';
+  for (const entry of isList ? inListOrder(entries) : entries) {
     const stored = new ByteReader(entry.value);
     if (header.read(stored).isExpired(state, now)) continue;
     const encodedKey = new ByteReader(entry.key.subarray(KEY_OFFSET));
@@ -59,17 +61,17 @@ export function* contentsOf(
       yield { key, namespace: path, value: readValue(stored), version };
       continue;
     }
-    // The entry without a path holds a list's length.
-    if (path === undefined) continue;
+    const values = isList ? readListEntry(stored, path === undefined).elements : [readValue(stored)];
+    if (values.length === 0) continue;
     const prefix = entry.key.subarray(0, keyEnd(entry.key, KEY_OFFSET));
     if (!open?.prefix.equals(prefix)) {
       if (open) yield open.content;
-      open = { prefix, content: { key, value: state.kind === 'list' ? [] : new Map(), version } };
+      open = { prefix, content: { key, value: isList ? [] : new Map(), version } };
     }
     const { content } = open;
     content.version = Math.min(content.version, version);
-    if (content.value instanceof Map) content.value.set(path, readValue(stored));
-    else (content.value as unknown[]).push(readValue(stored));
+    if (content.value instanceof Map) content.value.set(path, values[0]);
+    else (content.value as unknown[]).push(...values);
   }
   if (open) yield open.content;
 }

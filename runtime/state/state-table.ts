@@ -58,6 +58,20 @@ export class StateTable {
     this.write(key, 0, key.length, value, 0, value.length, this.cache.current);
   }
 
+  /** Adds to the value that `get` has just found. */
+  extend(key: ByteWriter, suffix: ByteWriter): void {
+    const { pages } = this.cache;
+    const slot = pages.slotOf(key, 0, key.length);
+    const from = pages.addressAt(slot);
+    const kept = pages.pageOf(from).field(offsetOf(from), VALUE_LENGTH);
+    const length = kept + suffix.length;
+    const to = this.cache.place(slot, key, 0, key.length, length, this.flagsOfPut(slot, this.cache.current), length);
+    const start = offsetOf(to) + KEY + key.length;
+    if (to !== from) copyBytes(pages.pageOf(from), offsetOf(from) + KEY + key.length, kept, pages.pageOf(to), start);
+    copyBytes(suffix, 0, suffix.length, pages.pageOf(to), start + kept);
+    this.writes++;
+  }
+
   remove(key: ByteWriter): void {
     this.write(key, 0, key.length, key, 0, DELETED, this.cache.current);
   }
@@ -134,24 +148,31 @@ export class StateTable {
     const { pages } = cache;
     if (pages.grown) cache.makeRoom();
     const slot = pages.slotOf(key, keyStart, keyLength);
-    const existing = pages.addressAt(slot);
-    let flags = cache.complete ? KNOWN_ABSENT : 0;
-    if (existing !== NOWHERE) {
-      const page = pages.pageOf(existing);
-      flags = page.flags(offsetOf(existing));
-      // The checkpoint being written still needs the value that is about to be replaced.
-      if (flags & cache.sealing) flags = cache.logEntry(page, offsetOf(existing));
-    }
     if (valueLength === DELETED) {
+      let flags = this.flagsBeforeChange(slot);
       if (flags & ABSENT) return;
       flags = flags & NOT_STORED ? flags & ~DIRTY : flags | DIRTY;
       flags = flags & FRESH ? flags & ~UNLOGGED : flags | unlogged;
       cache.place(slot, key, keyStart, keyLength, 0, flags | ABSENT);
       return;
     }
-    if (unlogged !== 0 && (flags & (KNOWN_ABSENT | UNLOGGED)) === KNOWN_ABSENT) flags |= FRESH;
-    flags = (flags & ~ABSENT) | unlogged | (this.store === undefined ? 0 : DIRTY);
-    const address = cache.place(slot, key, keyStart, keyLength, valueLength, flags);
+    const address = cache.place(slot, key, keyStart, keyLength, valueLength, this.flagsOfPut(slot, unlogged));
     copyBytes(value, valueStart, valueLength, pages.pageOf(address), offsetOf(address) + KEY + keyLength);
+  }
+
+  private flagsOfPut(slot: number, unlogged: number): number {
+    let flags = this.flagsBeforeChange(slot);
+    if (unlogged !== 0 && (flags & (KNOWN_ABSENT | UNLOGGED)) === KNOWN_ABSENT) flags |= FRESH;
+    return (flags & ~ABSENT) | unlogged | (this.store === undefined ? 0 : DIRTY);
+  }
+
+  private flagsBeforeChange(slot: number): number {
+    const { cache } = this;
+    const address = cache.pages.addressAt(slot);
+    if (address === NOWHERE) return cache.complete ? KNOWN_ABSENT : 0;
+    const page = cache.pages.pageOf(address);
+    const flags = page.flags(offsetOf(address));
+    // The checkpoint being written still needs the value that is about to be replaced.
+    return flags & cache.sealing ? cache.logEntry(page, offsetOf(address)) : flags;
   }
 }

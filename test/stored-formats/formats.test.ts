@@ -1,4 +1,4 @@
-/** Every later version must open what format 1 stored. If this fails, fix the reader: never the fixtures. */
+/** Every later version must open what each format stored. If this fails, fix the reader: never the fixtures. */
 import assert from 'node:assert/strict';
 import { cpSync, globSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -12,11 +12,12 @@ import { JobRig } from '../job-rig.ts';
 import { DAY_MS, fixtureJob, KEYS, MADE_AT, ORDERS, richValue } from './job.ts';
 
 const NEWER = FORMAT_VERSION + 1;
+const FORMATS = Array.from({ length: FORMAT_VERSION }, (_, index) => index + 1);
 const ALL_IDS = ORDERS.map(({ id }) => id);
 
-function rigWith(t, fixture) {
+function rigWith(t, fixture, format = FORMAT_VERSION) {
   const rig = new JobRig(t);
-  cpSync(join(import.meta.dirname, 'format-1', fixture), join(rig.folder, fixture), { recursive: true });
+  cpSync(join(import.meta.dirname, `format-${format}`, fixture), join(rig.folder, fixture), { recursive: true });
   rig.clock = { now: () => MADE_AT };
   // Were any order read again, or the job to start empty, the results would show it.
   rig.log.orders = ORDERS.map(({ id }) => ({ id, key: 'read again' }));
@@ -52,22 +53,27 @@ function expected(key, index) {
   ];
 }
 
-test('the stored checkpoint has bases, segments, operator state and in-flight records', async (t) => {
-  const rig = rigWith(t, 'storage');
-  const [key] = checkpointsInUse(await rig.ledger())
-    .values()
-    .toArray()
-    .sort()
-    .reverse();
-  const { parts } = await readCheckpoint(rig.store, key);
-  assert.ok(parts.every(({ bases, segments, extras }) => bases.length > 0 && segments.length > 0 && extras));
-  assert.ok(parts.some(({ inFlightFor }) => inFlightFor.length > 0));
-});
+for (const format of FORMATS) {
+  test(`the checkpoint of format ${format} has bases, segments, operator state and in-flight records`, async (t) => {
+    const rig = rigWith(t, 'storage', format);
+    const [key] = checkpointsInUse(await rig.ledger())
+      .values()
+      .toArray()
+      .sort()
+      .reverse();
+    const { parts } = await readCheckpoint(rig.store, key);
+    assert.ok(parts.every(({ bases, segments, extras }) => bases.length > 0 && segments.length > 0 && extras));
+    assert.ok(parts.some(({ inFlightFor }) => inFlightFor.length > 0));
+  });
+}
 
-for (const fixture of ['storage', 'savepoint']) {
+for (const [format, fixture] of FORMATS.flatMap((format) => [
+  [format, 'storage'],
+  [format, 'savepoint'],
+])) {
   for (const backend of ['rocksdb', 'hashmap']) {
-    test(`every value of the ${fixture} is restored into ${backend}`, async (t) => {
-      const rig = rigWith(t, fixture);
+    test(`every value of the ${fixture} of format ${format} is restored into ${backend}`, async (t) => {
+      const rig = rigWith(t, fixture, format);
       const launch = await start(rig, fixture, { state: { backend } });
       assert.equal(launch.report.phase, 'Running', launch.report.problem?.message);
       // This one is aligned, so the records that were in flight have been processed after it.
@@ -97,7 +103,7 @@ for (const [fixture, pattern] of [
     const rig = rigWith(t, fixture);
     for (const file of globSync(pattern, { cwd: join(rig.folder, fixture) })) {
       const path = join(rig.folder, fixture, file);
-      writeFileSync(path, readFileSync(path, 'utf8').replace('{"format":1,', `{"format":${NEWER},`));
+      writeFileSync(path, readFileSync(path, 'utf8').replace(/"format":\d+,/, `"format":${NEWER},`));
     }
     const launch = await standby(rig, fixture);
     assert.equal(await launch.reaches('Standby'), 'Refused');
