@@ -58,21 +58,21 @@ export class Changelog {
   }
 
   /** Ends the open segment at the call, and resolves when that is among `segments`. */
-  async seal(): Promise<void> {
+  async seal(leastShare?: number): Promise<void> {
     for (const _ of this.sealing ?? []);
     if (this.fault) throw this.fault;
     const sealed = this.open;
     this.open = new SegmentWriter(this.files.newPath('log.seg'));
     this.writesAtSeal = this.table.writes;
     this.sealing = this.finish(sealed, this.table.cache.rollLog(this.open));
-    await gradually(this.sealing);
+    await gradually(this.sealing, leastShare);
   }
 
   /** Seals, and resolves when every segment has its file. */
-  async store(): Promise<void> {
+  async store(leastShare?: number): Promise<void> {
     this.storing++;
     try {
-      await this.seal();
+      await this.seal(leastShare);
       await allSettled(this.segments.map((segment) => this.upload(segment)));
     } finally {
       this.storing--;

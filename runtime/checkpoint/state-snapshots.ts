@@ -4,7 +4,7 @@ import pLimit from 'p-limit';
 import { messageOf } from '../../api/errors.ts';
 import type { CheckpointSettings } from '../../api/revision.ts';
 import type { Logger } from '../sdk/connector.ts';
-import { gradually } from '../state/gradually.ts';
+import { gradually, UNFELT_SHARE } from '../state/gradually.ts';
 import type { KeyGroupRange } from '../state/key-groups.ts';
 import type { RocksStore } from '../state/rocks-store.ts';
 import { SegmentWriter } from '../state/segment.ts';
@@ -24,8 +24,6 @@ const MOST_SEGMENTS = 64;
 const LOGGED_PER_WRITTEN = 4;
 /** Fewer than a worker has in all, so that no segment queues behind a base. */
 const BASE_TRANSFERS = 2;
-/** Of the worker's time, for a base that no checkpoint waits for. More would have records queue up at half load. */
-const BACKGROUND_SHARE = 0.2;
 
 export interface SnapshotOptions {
   strategy: CheckpointSettings['strategy'];
@@ -104,7 +102,7 @@ export class StateSnapshots {
     if (this.damage) throw this.damage;
     this.adoptBase();
     const { changelog } = this;
-    await changelog.store();
+    await changelog.store(UNFELT_SHARE);
     this.lastLogged = changelog.logged - this.loggedBefore;
     this.loggedBefore = changelog.logged;
     return { bases: this.bases, segments: changelog.segments.map(({ local, ...segment }) => segment as Segment) };
@@ -174,7 +172,7 @@ export class StateSnapshots {
   private async snapshotStore(store: RocksStore, compact: boolean, upload: Upload): Promise<Base> {
     const { range, stateIds, strategy } = this.options;
     const folder = this.files.newPath('base');
-    await gradually(this.table.cache.drain(), strategy === 'changelog' ? BACKGROUND_SHARE : 1);
+    await gradually(this.table.cache.drain(), strategy === 'changelog' ? UNFELT_SHARE : undefined);
     if (compact) await store.compact();
     try {
       await store.snapshot(folder);

@@ -104,7 +104,10 @@ function writeObject(out: ByteWriter, value: object, depth: number): void {
 }
 
 function writeInstance(out: ByteWriter, value: object, prototype: unknown, depth: number): void {
-  if (prototype === Date.prototype) {
+  if (prototype === Buffer.prototype) {
+    writeSized(out, BUFFER, (value as Buffer).length);
+    out.append(value as Buffer);
+  } else if (prototype === Date.prototype) {
     out.byte(DATE);
     out.float((value as Date).getTime());
   } else if (prototype === Map.prototype) {
@@ -118,9 +121,9 @@ function writeInstance(out: ByteWriter, value: object, prototype: unknown, depth
     for (const member of value as Set<unknown>) writeValue(out, member, depth);
   } else {
     const type = TYPED_ARRAYS.findIndex((candidate) => candidate.prototype === prototype);
-    if (type < 0 && prototype !== Buffer.prototype) throw notPlainData(value);
+    if (type < 0) throw notPlainData(value);
     const { buffer, byteOffset, byteLength } = value as ArrayBufferView;
-    writeSized(out, type < 0 ? BUFFER : TYPED_ARRAY + type, byteLength);
+    writeSized(out, TYPED_ARRAY + type, byteLength);
     out.append(new Uint8Array(buffer, byteOffset, byteLength));
   }
 }

@@ -34,6 +34,7 @@ export type Gradual = Generator<void, void, void>;
 
 /** Garbage up to this many pages is not worth reclaiming. */
 const SLACK_PAGES = 16;
+const PUTS_PER_STEP = 256;
 
 /** Keeps the cache within its budget, and carries changes on from it to the changelog and to RocksDB. */
 export class EntryCache {
@@ -148,7 +149,7 @@ export class EntryCache {
     this.changed.entries = 0;
     this.changed.bytes = 0;
     [this.current, this.sealing] = [this.sealing, this.current];
-    return this.walk((page) => {
+    return this.walk((page): undefined => {
       if ((page.marks & this.sealing) === 0) return;
       for (let offset = FIRST_OFFSET; offset < page.used; offset += page.field(offset, SIZE)) {
         if (page.flags(offset) & this.sealing) this.logEntry(page, offset);
@@ -168,15 +169,12 @@ export class EntryCache {
 
   /** Writes to RocksDB every entry that is dirty now and does not change meanwhile. */
   drain(): Gradual {
-    return this.walk((page) => {
-      if (page.marks & DIRTY) this.writeBack(page, this.offsetsWith(page, DIRTY));
-      page.marks &= ~DIRTY;
-    });
+    return this.walk((page) => (page.marks & DIRTY ? this.drainPage(page) : undefined));
   }
 
   /** Visits every entry that is present now and does not change meanwhile. The visitor must leave the table alone. */
   visitPresent(visit: EntryVisitor): Gradual {
-    return this.walk((page) => {
+    return this.walk((page): undefined => {
       for (let offset = FIRST_OFFSET; offset < page.used; offset += page.field(offset, SIZE)) {
         const flags = page.flags(offset);
         if (flags & (DEAD | ABSENT)) continue;
@@ -187,19 +185,25 @@ export class EntryCache {
     });
   }
 
-  private *walk(visit: (page: Page) => void): Gradual {
+  /** A visit that takes long gives the work that it has still to do. */
+  private *walk(visit: (page: Page) => Gradual | undefined): Gradual {
     const { pages } = this;
     const last = pages.newest;
     let next = pages.oldest;
-    const beforeLeaving = (page: Page): void => {
-      if (page.sequence !== next || next > last) return;
+    let rest: Gradual | undefined;
+    const step = (): void => {
+      rest ??= visit(pages.pageAt(next));
+      if (rest?.next().done === false) return;
+      rest = undefined;
       next++;
-      visit(page);
+    };
+    const beforeLeaving = (page: Page): void => {
+      while (page.sequence === next && next <= last) step();
     };
     this.walks.add(beforeLeaving);
     try {
       while (next <= last) {
-        visit(pages.pageAt(next++));
+        step();
         yield;
       }
     } finally {
@@ -234,7 +238,7 @@ export class EntryCache {
           this.count(flags & ~(DIRTY | UNLOGGED), page.field(offset, SIZE), -1);
         }
       }
-      this.writeBack(page, dirty);
+      this.writeBack(page, page.sort(dirty));
     });
   }
 
@@ -270,19 +274,23 @@ export class EntryCache {
     target.setField(offsetOf(address), LINK, page.field(offset, LINK));
   }
 
-  private offsetsWith(page: Page, flag: number): number[] {
-    const offsets: number[] = [];
-    for (let offset = FIRST_OFFSET; offset < page.used; offset += page.field(offset, SIZE)) {
-      if (page.flags(offset) & flag) offsets.push(offset);
+  private *drainPage(page: Page): Gradual {
+    const dirty = page.sort(page.offsetsWith(DIRTY));
+    for (let done = 0; done < dirty.length; done += PUTS_PER_STEP) {
+      yield;
+      this.writeBack(
+        page,
+        dirty.slice(done, done + PUTS_PER_STEP).filter((offset) => page.flags(offset) & DIRTY),
+      );
     }
-    return offsets;
+    if (page.offsetsWith(DIRTY).length === 0) page.marks &= ~DIRTY;
   }
 
-  /** In key order, which RocksDB's memtable takes fastest. */
+  /** RocksDB's memtable takes them fastest in key order. */
   private writeBack(page: Page, offsets: number[]): void {
     const { store } = this;
     if (store === undefined) return;
-    for (const offset of offsets.sort((a, b) => page.compare(a, b))) {
+    for (const offset of offsets) {
       const flags = page.flags(offset);
       const valueStart = offset + KEY + page.keyLength(offset);
       const key = page.bytes.subarray(offset + KEY, valueStart);

@@ -57,8 +57,20 @@ export class Page implements ByteSource {
     this.view.setInt32(offset + field, value, true);
   }
 
-  /** Orders two entries by key. */
-  compare(a: number, b: number): number {
+  offsetsWith(flag: number): number[] {
+    const offsets: number[] = [];
+    for (let offset = FIRST_OFFSET; offset < this.used; offset += this.field(offset, SIZE)) {
+      if (this.flags(offset) & flag) offsets.push(offset);
+    }
+    return offsets;
+  }
+
+  /** Orders entries by key, in place. */
+  sort(offsets: number[]): number[] {
+    return offsets.sort((a, b) => this.compare(a, b));
+  }
+
+  private compare(a: number, b: number): number {
     const aLength = this.keyLength(a);
     const bLength = this.keyLength(b);
     const shared = Math.min(aLength, bLength);
