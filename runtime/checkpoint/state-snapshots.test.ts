@@ -284,6 +284,29 @@ for (const [what, pattern, change, strategy] of [
   });
 }
 
+test('a table that is damaged before its first upload ends the worker, and the base before it still opens', async (t) => {
+  const folder = folderWith(t);
+  const job = await startWorkers(folder, 1, [], { strategy: 'incremental' });
+  const [{ snapshots, files }] = job.workers;
+  const storeAll = async (text) => {
+    for (let key = 0; key < 2000; key++) job.at(key).value.update(`${text} ${key}`);
+    await snapshots.prepare();
+    return job.snapshot();
+  };
+  const parts = await storeAll('first');
+  const upload = files.store.upload.bind(files.store);
+  files.store.upload = (key, path) => {
+    if (path.endsWith('.sst')) writeFileSync(path, readFileSync(path).fill(0, 100, 110));
+    return upload(key, path);
+  };
+  await assert.rejects(storeAll('second'), { name: 'LocalDamageError' });
+  await assert.rejects(job.snapshot(), { name: 'LocalDamageError' });
+  job.close();
+  const restored = await startWorkers(folder, 2, parts, {});
+  for (let key = 0; key < 2000; key++) assert.equal(restored.at(key).value.value(), `first ${key}`);
+  restored.close();
+});
+
 test('a segment that is damaged between its fetch and its replay fails the restore', async (t) => {
   const folder = folderWith(t);
   const job = await startWorkers(folder, 1, [], { backend: 'hashmap' });

@@ -1,4 +1,4 @@
-import { rm } from 'node:fs/promises';
+import { readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import { messageOf } from '../../api/errors.ts';
@@ -11,7 +11,7 @@ import { SegmentWriter } from '../state/segment.ts';
 import type { StateTable } from '../state/state-table.ts';
 import { LocalDamageError } from '../storage/local-damage.ts';
 import type { FileDigest } from '../storage/object-store.ts';
-import { checkedBaseFiles } from './base-files.ts';
+import { checkUploadedBase, isImmutable } from './base-check.ts';
 import { Changelog, type LogSegment } from './changelog.ts';
 import { type Base, type Segment, type StoredFile, totalSize } from './manifest.ts';
 import type { Lineage } from './state-restore.ts';
@@ -177,13 +177,17 @@ export class StateSnapshots {
     try {
       await store.snapshot(folder);
       const uploaded = new Map(this.uploaded.map((file) => [file.name, file]));
+      const entries = await readdir(folder, { withFileTypes: true });
       const files = await allSettled(
-        (await checkedBaseFiles(folder)).map(async ({ name, digest }) => {
-          const known = digest ? undefined : uploaded.get(name);
-          if (known && strategy !== 'full') return known;
-          return { ...(await upload(name, join(folder, name), digest ?? known)), name };
-        }),
+        entries
+          .filter((entry) => entry.isFile())
+          .map(async ({ name }) => {
+            const known = isImmutable(name) ? uploaded.get(name) : undefined;
+            if (known && strategy !== 'full') return known;
+            return { ...(await upload(name, join(folder, name), known)), name };
+          }),
       );
+      await checkUploadedBase({ folder, known: [...uploaded.keys()] });
       return { range, stateIds, files };
     } finally {
       await rm(folder, { recursive: true, force: true });

@@ -5,6 +5,7 @@ import { test } from 'node:test';
 import { folderWith } from '../../test/folder-with.ts';
 import { differences } from '../savepoint/diff.ts';
 import { openSavepoint } from '../savepoint/savepoint.ts';
+import { summarise } from '../savepoint/summary.ts';
 import { newSavepoint, readSavepoint } from './state-tools.ts';
 
 const LONG = 'k'.repeat(5000);
@@ -82,7 +83,8 @@ test("a long list's elements are changed in their order, and counted", async (t)
   const value = [...numbers.slice(1001, 2990).map((number) => -number), 'last'];
   assert.deepEqual(seen, numbers);
   assert.deepEqual(await rowsIn(path, 'list'), new Set([{ key: 'a', value }]));
-  assert.equal((await (await readSavepoint(path)).summary())[0].entries, value.length);
+  const [{ entries }] = await summarise(await openSavepoint(path, {}), 1, folderWith(t, {}));
+  assert.equal(entries, value.length);
 });
 
 test('edits apply in order, and a comparison finds exactly them', async (t) => {

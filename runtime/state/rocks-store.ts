@@ -19,8 +19,6 @@ const FIGURES = {
 
 /** Otherwise each flush and compaction adds kilobytes to the LOG file on the volume. */
 const WARNINGS_ONLY = 2;
-/** With a limit, RocksDB does not load every table's index as it opens. */
-const FEW_OPEN_FILES = 20;
 
 export interface StoredEntry {
   key: Buffer;
@@ -90,16 +88,6 @@ export class RocksStore {
   /** Hard-links a consistent copy into a folder that does not exist yet. Writes may go on meanwhile. */
   snapshot(directory: string): Promise<void> {
     return this.db.createCheckpoint(directory);
-  }
-
-  /** Opens a snapshot as far as its manifest, and gives the size of the table files which that names. */
-  static tableBytesIn(directory: string): number {
-    const db = RocksDatabase.open(directory, { readOnly: true, maxOpenFiles: FEW_OPEN_FILES });
-    try {
-      return db.getDBIntProperty('rocksdb.live-sst-files-size')!;
-    } finally {
-      db.close();
-    }
   }
 
   /** Rewrites the files without what has been deleted. */

@@ -23,15 +23,6 @@ function filesOn(volume: string): string[] {
   return entries.filter((entry) => entry.isFile()).map(({ parentPath, name }) => join(parentPath, name));
 }
 
-/**
- * Whether it is one of RocksDB's data files that the bucket has no copy of. Weir cannot see damage to those before it
- * uploads them, which docs/guarantees.md lists as a weakness.
- */
-function isUnprotected(path: string, files: string[]): boolean {
-  const inode = (file: string): number | undefined => statSync(file, { throwIfNoEntry: false })?.ino;
-  return /\.(sst|blob)$/.test(path) && !files.some((file) => file.includes('/copies/') && inode(file) === inode(path));
-}
-
 /** Flips a bit or cuts the file short. False if the file is empty or gone. */
 function damage(path: string, random: Random): boolean {
   try {
@@ -82,7 +73,7 @@ const damageVolume: FaultKind = {
   async strike({ world: { node }, random, hit }) {
     const files = filesOn(node.volume);
     const chosen = Array.from({ length: FILES_DAMAGED }, () => random.pick(files) ?? []).flat();
-    const damaged = chosen.filter((file) => !isUnprotected(file, files) && damage(file, random));
+    const damaged = chosen.filter((file) => damage(file, random));
     if (damaged.length > 0) hit(damaged.join(' '));
   },
 };

@@ -1,0 +1,58 @@
+/** A thread that has RocksDB verify a snapshot's manifest and new files. It throws if they are damaged. */
+import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { workerData } from 'node:worker_threads';
+import { RocksDatabase } from '@harperfast/rocksdb-js';
+import { type Table, tablesIn, withoutTables } from './rocks-manifest.ts';
+
+export interface BaseCheck {
+  folder: string;
+  /** The files that an earlier base has verified. */
+  known: string[];
+}
+
+/** With a limit, RocksDB does not load every table's index as it opens. */
+const FEW_OPEN_FILES = 20;
+const NARROWED_MANIFEST = 'MANIFEST-999999999';
+
+const { folder, known } = workerData as BaseCheck;
+
+/** Fails unless the snapshot has exactly these tables, since a manifest whose end is unreadable opens with fewer. */
+function read<T>(names: string[], reading: (db: RocksDatabase) => T): T {
+  const bytes = names.reduce((sum, name) => sum + statSync(join(folder, name)).size, 0);
+  const options = { readOnly: true, keyEncoding: 'binary', noBlockCache: true, maxOpenFiles: FEW_OPEN_FILES } as const;
+  const db = RocksDatabase.open(folder, options);
+  try {
+    if (db.getDBIntProperty('rocksdb.live-sst-files-size') !== bytes)
+      throw new Error('its tables are not those of its manifest');
+    return reading(db);
+  } finally {
+    db.close();
+  }
+}
+
+const tables = read(
+  readdirSync(folder).filter((name) => name.endsWith('.sst')),
+  tablesIn,
+);
+const current = join(folder, 'CURRENT');
+const manifest = readFileSync(join(folder, readFileSync(current, 'utf8').trim()));
+// The local copy of the upload is the same file.
+rmSync(current);
+writeFileSync(current, `${NARROWED_MANIFEST}\n`);
+
+// The binding has no call that verifies a table, but a scan checks each block and blob that it passes. So the snapshot is
+// narrowed to new tables that share no key, as the older of two values would not be read.
+const unverified = tables.filter(({ name }) => !known.includes(name));
+const runOf = ({ level, name }: Table): number | string => (level === 0 ? name : level);
+for (const run of Map.groupBy(unverified, runOf).values()) {
+  const others = tables.filter((table) => !run.includes(table));
+  writeFileSync(join(folder, NARROWED_MANIFEST), withoutTables(manifest, others));
+  read(
+    run.map(({ name }) => name),
+    (db) => {
+      // `getKeysCount` would be quicker, but it stops at damage in silence.
+      for (const _ of db.getKeys());
+    },
+  );
+}

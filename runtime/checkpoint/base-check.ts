@@ -1,0 +1,24 @@
+import { once } from 'node:events';
+import { extname } from 'node:path';
+import { Worker } from 'node:worker_threads';
+import { LocalDamageError } from '../storage/local-damage.ts';
+import type { BaseCheck } from './base-check-main.ts';
+
+const CHECK_MAIN = new URL(`./base-check-main${extname(import.meta.url)}`, import.meta.url);
+
+/** Tables and blobs never change, so one upload of each serves all bases. */
+export function isImmutable(name: string): boolean {
+  return /\.(sst|blob)$/.test(name);
+}
+
+/**
+ * RocksDB gives no sum of a file that it has written, so a snapshot is read through once it has been uploaded: damage
+ * from before that is still there to be found. The folder is of no use afterwards.
+ */
+export async function checkUploadedBase(check: BaseCheck): Promise<void> {
+  const thread = new Worker(CHECK_MAIN, { workerData: check, resourceLimits: { maxYoungGenerationSizeMb: 3 } });
+  await once(thread, 'exit').catch((cause: NodeJS.ErrnoException) => {
+    // A disk that is full, for one, has damaged nothing.
+    throw cause.syscall === undefined ? new LocalDamageError(check.folder, { cause }) : cause;
+  });
+}
