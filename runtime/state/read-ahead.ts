@@ -18,6 +18,8 @@ const LEAST_CACHE_BYTES = 2 * 2 ** 20;
 const LEAST_SHARE = 0.4;
 /** What is likely is judged anew after this many records. */
 const SAMPLE_RECORDS = 256;
+/** What a sample keeps of the misses before it, so that a short run of cached keys does not end the asking. */
+const DECAY = 0.75;
 
 /** Which paths of one state are being read: none, as for a value, or one again and again, as for a window. */
 export class ReadHabit {
@@ -108,7 +110,7 @@ export class ReadAhead {
       habit.pathless = 0;
       habit.repeated = 0;
     }
-    this.sample = { records: 0, reads: 0, misses: 0 };
+    this.sample = { records: 0, reads: sample.reads * DECAY, misses: sample.misses * DECAY };
   }
 
   private roomFor(count: number): Int32Array {
