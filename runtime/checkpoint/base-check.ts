@@ -13,7 +13,7 @@ export function isImmutable(name: string): boolean {
 
 /**
  * RocksDB gives no sum of a file that it has written, so a snapshot is read through once it has been uploaded: damage
- * from before that is still there to be found. The folder is of no use afterwards.
+ * from before that is still there to be found. It leaves scratch files in the folder.
  */
 export async function checkUploadedBase(check: BaseCheck): Promise<void> {
   const thread = new Worker(CHECK_MAIN, { workerData: check, resourceLimits: { maxYoungGenerationSizeMb: 3 } });

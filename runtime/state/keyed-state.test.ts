@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import { describe, test } from 'node:test';
+import { StateSnapshots } from '../checkpoint/state-snapshots.ts';
 import { defineJob } from '../sdk/index.ts';
 import { testJob } from '../sdk/testing.ts';
 
@@ -101,7 +102,8 @@ for (const tuning of [{ backend: 'rocksdb', cache: '2Ki' }, { backend: 'hashmap'
       assert.equal(await act(run, 'get', undefined, 'other'), 'b');
     });
 
-    test('under churn with no reads the checkpoint levels off, and it empties when the churn ends', async () => {
+    test('under churn with no reads the checkpoint levels off, and it empties when the churn ends', async (t) => {
+      const bases = t.mock.method(StateSnapshots.prototype, 'makeBaseIfDue').mock;
       await using run = await testJob(valueJob({ ttl: '3s' }), tuning);
       const sizes = [];
       for (let second = 0; second < 30; second++) {
@@ -111,6 +113,8 @@ for (const tuning of [{ backend: 'rocksdb', cache: '2Ki' }, { backend: 'hashmap'
         );
         await run.advanceTime('1s');
         sizes.push((await run.checkpoint()).fullBytes);
+        // A base takes far less than the second that has just been skipped.
+        await bases.calls.at(-1).result;
       }
       assert.ok(Math.max(...sizes) < 1_500_000, `3 MB were written and 0.3 MB are live: ${sizes}`);
       await run.advanceTime('1min');
