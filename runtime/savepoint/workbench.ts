@@ -70,7 +70,8 @@ export class Workbench {
     };
     if (isKeyed(state)) {
       const entries = entriesOf(this.table, { from: 0, to: this.keyGroups }, state.id);
-      for await (const run of runsOf(entries)) this.changeKeyed(state, run, changed, version);
+      for await (const run of runsOf(state.kind === 'list' ? inListOrder(entries) : entries))
+        this.changeKeyed(state, run, changed, version);
     } else this.changeUnkeyed(state, changed);
   }
 
@@ -99,7 +100,7 @@ export class Workbench {
     const entryKey = new ByteWriter();
     const encoded = new ByteWriter();
     const isList = state.kind === 'list';
-    for (const entry of isList ? inListOrder(entries) : entries) {
+    for (const entry of entries) {
       const stored = new ByteReader(entry.value);
       if (header.read(stored).isExpired(state, this.time)) continue;
       const { key, path } = addressOf(entry, header);

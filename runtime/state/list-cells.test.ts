@@ -3,6 +3,10 @@ import { test } from 'node:test';
 import * as fc from 'fast-check';
 import { defineJob } from '../sdk/index.ts';
 import { testJob } from '../sdk/testing.ts';
+import { changeCatalog, EMPTY_CATALOG } from './descriptors.ts';
+import { KeyedState } from './keyed-state.ts';
+import { StateHost } from './state-host.ts';
+import { StateTable } from './state-table.ts';
 
 const connector = { kind: 'replaced', open: assert.fail };
 const KEYS = ['a', 7, 'k'.repeat(3000)];
@@ -80,4 +84,19 @@ test('elements from before a TTL was set expire a TTL later, whatever is added t
   assert.equal((await read(run, 0)).length, 4);
   await run.setTime(100);
   assert.deepEqual(await read(run, 0), ['new']);
+});
+
+test('a list that reading renews stays in order while the clock runs', () => {
+  let now = 0;
+  const host = new StateHost({ now: () => now++ });
+  const keyed = new KeyedState('step', host);
+  const list = keyed.list('list', { ttl: { time: 1000, refresh: 'read' } });
+  const descriptors = changeCatalog(EMPTY_CATALOG, host.declarations(), 0).catalog.states;
+  host.bind({ table: new StateTable(2 ** 20), keyGroups: 1, range: { from: 0, to: 1 }, descriptors });
+  keyed.scope.set('key');
+  list.addAll(Array.from({ length: 100 }, (_, index) => index));
+  list.get();
+  now += 950;
+  list.add('last');
+  assert.equal(list.get().at(-1), 'last');
 });

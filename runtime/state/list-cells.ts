@@ -60,6 +60,8 @@ export class ListCells<T> extends StateCells<T> {
     const elements: T[] = [];
     if (this.ttl !== undefined) {
       for (const [, chunk] of this.storedMembers()) this.readInto(elements, chunk, false);
+      // The head must not expire before the chunks that have just been renewed.
+      if (this.ttl.refresh === 'read') this.find(this.entryAt());
     } else {
       for (let number = 0; number < chunks; number++) {
         const chunk = this.find(this.entryAt(number));
