@@ -183,6 +183,11 @@ export const statusSchema = z.object({
 
 export type Status = z.output<typeof statusSchema>;
 export type Phase = Status['phase'];
+
+/** Whether nothing runs, nor will until someone asks for it. */
+export function hasEnded(phase: Phase | undefined): boolean {
+  return phase === 'Suspended' || phase === 'Finished' || phase === 'Failed';
+}
 export type Condition = z.output<typeof condition>;
 export type DeploymentRecord = z.output<typeof deployment>;
 export type AttemptRecord = z.output<typeof attempt>;

@@ -1,9 +1,11 @@
 /** `weir savepoint`. */
+
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { SavepointRequest } from '../api/job-control.ts';
 import type { StorageSettings } from '../api/revision.ts';
 import { jobStorage } from '../api/revision.ts';
+import { hasEnded } from '../api/status.ts';
 import type { StreamJob } from '../api/stream-job.ts';
 import { StateDirectory } from '../operator/local/state-directory.ts';
 import { Ledger } from '../runtime/checkpoint/ledger.ts';
@@ -66,7 +68,7 @@ async function askRunningJob(directory: StateDirectory, request: SavepointReques
 }
 
 function takesCheckpoints(job: StreamJob | undefined): boolean {
-  if (!job?.status || ['Suspended', 'Finished', 'Failed'].includes(job.status.phase)) return false;
+  if (!job?.status || hasEnded(job.status.phase)) return false;
   return job.status.phase === 'Running' || (job.status.problem?.occurrences ?? 0) < 2;
 }
 

@@ -1,7 +1,7 @@
 /** What becomes of a Savepoint resource, from what its job says. */
 import type { SavepointProgress } from '../../api/job-control.ts';
 import type { SavepointStatus } from '../../api/savepoint.ts';
-import type { Phase } from '../../api/status.ts';
+import { hasEnded, type Phase } from '../../api/status.ts';
 import { SAVEPOINT_DEADLINE_MS } from './schedule.ts';
 
 export const ACCEPTANCE_DEADLINE_MS = 10 * 60_000;
@@ -27,8 +27,7 @@ export function decideSavepoint({ previous, ageMs, job, progress }: SavepointFac
   if (progress?.state === 'Failed') return { phase: 'Failed', message: progress.cause };
   // From its export on, the request is in the ledger, and whichever deployment runs the job next finishes it.
   const hasBegun = progress ? progress.state === 'Exporting' : previous?.phase === 'InProgress';
-  const hasEnded = job?.phase === 'Suspended' || job?.phase === 'Finished' || job?.phase === 'Failed';
-  if (hasEnded && !hasBegun) {
+  if (job && hasEnded(job.phase) && !hasBegun) {
     const message = `The job is ${job.phase!.toLowerCase()}, and only a running job takes savepoints. That of its last stop is in its status.lastSavepoint`;
     return { phase: 'Failed', message };
   }

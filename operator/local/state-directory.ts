@@ -1,4 +1,5 @@
 /** The folder that stands in for a cluster: the StreamJob, the bucket, the local disks and the revisions. */
+
 import { existsSync } from 'node:fs';
 import { glob, mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
@@ -7,6 +8,7 @@ import { fileLockRelease, tryFileLock } from '@harperfast/rocksdb-js';
 import pRetry from 'p-retry';
 import type { Repair } from '../../api/repair.ts';
 import type { Status } from '../../api/status.ts';
+import { hasEnded } from '../../api/status.ts';
 import type { StreamJob } from '../../api/stream-job.ts';
 import { JobClient } from '../lifecycle/job-client.ts';
 import { setCondition } from '../lifecycle/summary.ts';
@@ -124,7 +126,7 @@ export class StateDirectory {
     const wasInUse = this.isInUse();
     const job = await this.readSaved();
     if (!job?.status || wasInUse || this.isInUse()) return job;
-    if (['Suspended', 'Finished', 'Failed'].includes(job.status.phase)) return job;
+    if (hasEnded(job.status.phase)) return job;
     const message = 'weir run ended without stopping the job. The next run carries on from the last checkpoint';
     return { ...job, status: abandoned(job.status, 'Killed', message) };
   }

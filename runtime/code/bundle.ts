@@ -11,8 +11,6 @@ import { embeddedPackages } from './embedded-packages.ts';
 import { externalPackages } from './external-packages.ts';
 import { IMPORT_META, originalImportMeta, withImportMeta } from './import-meta.ts';
 
-export { CodeError };
-
 /** Code that is not in a file of its own. It is compiled as if it were the file `name` in `directory`. */
 export interface InlineCode {
   code: string;

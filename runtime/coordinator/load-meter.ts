@@ -1,16 +1,14 @@
 /** Turns the workers' counters into rates over the recent past, for the autoscaler. */
 import type { LoadReport } from '../../api/job-control.ts';
 import type { JobRecord } from '../checkpoint/ledger.ts';
+import { sum, sumOfKnown } from '../observe/live-figures.ts';
 import type { WorkerLoad } from '../worker/protocol.ts';
 
 const WINDOW_MS = 30_000;
 const SAMPLE_MS = 2000;
 
-const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
-
 function backlogOf(workers: WorkerLoad[]): number | undefined {
-  const known = workers.flatMap(({ backlog }) => backlog ?? []);
-  return known.length > 0 ? sum(known) : undefined;
+  return sumOfKnown(workers.map(({ backlog }) => backlog));
 }
 
 /** For the workers of one epoch, whose counters began together. */

@@ -5,10 +5,9 @@ import type { Dataflow } from '../dataflow/dataflow.ts';
 import type { GateTask } from '../dataflow/gate-task.ts';
 import type { SourceTask } from '../dataflow/source-task.ts';
 import { describeKey } from '../dataflow/step-error.ts';
+import { isKeyed } from '../state/descriptors.ts';
 import { busyMs } from '../worker/worker-metrics.ts';
 import type { WorkerState } from '../worker/worker-state.ts';
-
-const OUTSIDE_THE_TABLE = ['split list', 'union list', 'broadcast'];
 
 export interface NodeReading {
   records: number;

@@ -2,13 +2,12 @@
 import { readFile } from 'node:fs/promises';
 import type { WorkerPart } from '../checkpoint/manifest.ts';
 import { ByteReader } from '../codec/bytes.ts';
-import { type Key, readKey } from '../codec/key-codec.ts';
+import type { Key } from '../codec/key-codec.ts';
 import { readValue } from '../codec/value-codec.ts';
-import type { StateCatalog, StateDescriptor } from '../state/descriptors.ts';
-import { KEY_OFFSET } from '../state/entry-key.ts';
+import { isKeyed, type StateCatalog, type StateDescriptor } from '../state/descriptors.ts';
 import { EntryHeader } from '../state/entry-value.ts';
 import type { StoredEntry } from '../state/rocks-store.ts';
-import { contentsOf, type KeyContent } from '../state/state-reading.ts';
+import { addressOf, contentsOf, type KeyContent } from '../state/state-reading.ts';
 import type { ObjectStore } from '../storage/object-store.ts';
 import type { Extras } from '../worker/worker-state.ts';
 import { SavepointError } from './location.ts';
@@ -35,10 +34,6 @@ export function findState({ states }: StateCatalog, uid: string, name: string): 
       ? `the savepoint has no state of a step "${uid}". Steps with state: ${listed(states.map((state) => state.uid))}`
       : `step "${uid}" has no state "${name}". Its states: ${listed(ofStep.map((state) => state.name))}`,
   );
-}
-
-export function isKeyed({ kind }: Pick<StateDescriptor, 'kind'>): boolean {
-  return kind !== 'split list' && kind !== 'union list' && kind !== 'broadcast';
 }
 
 /** The rows of these states, in runs. One must be read to its end before the next is asked for. */
@@ -76,19 +71,6 @@ export async function* rowsOf(
 export async function readExtras(store: ObjectStore, { extras }: WorkerPart, scratch: string): Promise<Extras> {
   if (extras === undefined) return { operatorStates: new Map(), inFlight: [] };
   return readValue(new ByteReader(await withLocalCopy(store, extras, scratch, (path) => readFile(path)))) as Extras;
-}
-
-/** Whose entry it is. The path is a window, a map's key or a list's index. */
-export function addressOf(
-  entry: StoredEntry,
-  header: EntryHeader,
-  isTimer = false,
-): { key: Key; path?: Key; time?: Key } {
-  const encoded = new ByteReader(entry.key.subarray(KEY_OFFSET));
-  const time = isTimer ? readKey(encoded) : undefined;
-  const key = readKey(encoded);
-  const path = header.path ?? (encoded.position < encoded.end ? readKey(encoded) : undefined);
-  return { key: (header.key ?? key)!, path, time };
 }
 
 function rowOf({ kind }: StateDescriptor, { key, namespace, value }: KeyContent): StateRow {

@@ -3,12 +3,14 @@ import { ByteReader } from '../codec/bytes.ts';
 import { type Key, keyEnd } from '../codec/key-codec.ts';
 import { encodeValue } from '../codec/value-codec.ts';
 import type { StateDescriptor } from '../state/descriptors.ts';
+import { isKeyed } from '../state/descriptors.ts';
 import { KEY_OFFSET } from '../state/entry-key.ts';
 import { EntryHeader } from '../state/entry-value.ts';
 import { isListHead, readListEntry } from '../state/list-layout.ts';
 import type { StoredEntry } from '../state/rocks-store.ts';
+import { addressOf } from '../state/state-reading.ts';
 import type { Savepoint } from './savepoint.ts';
-import { addressOf, isKeyed, rowsOfAll } from './state-rows.ts';
+import { rowsOfAll } from './state-rows.ts';
 import { storedEntries } from './stored-parts.ts';
 
 /** An entry is a value, an element, a map's entry or a timer. Bytes are those of keys and values before compression. */

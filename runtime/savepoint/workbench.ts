@@ -7,17 +7,18 @@ import { copyValue } from '../codec/plain-data.ts';
 import { readValue, writeValue } from '../codec/value-codec.ts';
 import { describeKey } from '../dataflow/step-error.ts';
 import type { StateDescriptor } from '../state/descriptors.ts';
+import { isKeyed } from '../state/descriptors.ts';
 import { EntryHeader, writeHeader } from '../state/entry-value.ts';
 import { KeyedState } from '../state/keyed-state.ts';
 import { inListOrder, readListEntry } from '../state/list-layout.ts';
 import type { StoredEntry } from '../state/rocks-store.ts';
 import { StateHost } from '../state/state-host.ts';
-import { entriesOf } from '../state/state-reading.ts';
+import { addressOf, entriesOf } from '../state/state-reading.ts';
 import type { StateTable } from '../state/state-table.ts';
 import { synchronous } from '../steps/stateless.ts';
 import type { Extras } from '../worker/worker-state.ts';
 import { runsOf } from './runs.ts';
-import { addressOf, isKeyed, type StateRow } from './state-rows.ts';
+import type { StateRow } from './state-rows.ts';
 
 /** Signals are heard only when the event loop turns. */
 const ROWS_PER_TURN = 1024;

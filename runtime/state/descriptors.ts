@@ -38,6 +38,10 @@ export interface CatalogChange {
 
 export const EMPTY_CATALOG: StateCatalog = { states: [], nextId: 1 };
 
+export function isKeyed({ kind }: Pick<StateDescriptor, 'kind'>): boolean {
+  return kind !== 'split list' && kind !== 'union list' && kind !== 'broadcast';
+}
+
 export function sameState(a: { uid: string; name: string }, b: { uid: string; name: string }): boolean {
   return a.uid === b.uid && a.name === b.name;
 }

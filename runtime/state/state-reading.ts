@@ -30,6 +30,19 @@ export function* entriesOf(table: StateTable, range: KeyGroupRange, stateId: num
   yield* entries.sort((a, b) => Buffer.compare(a.key, b.key));
 }
 
+/** Whose entry it is. The path is a window, a map's key or the number of a list's chunk. */
+export function addressOf(
+  entry: StoredEntry,
+  header: EntryHeader,
+  isTimer = false,
+): { key: Key; path?: Key; time?: Key } {
+  const encoded = new ByteReader(entry.key.subarray(KEY_OFFSET));
+  const time = isTimer ? readKey(encoded) : undefined;
+  const key = readKey(encoded);
+  const path = header.path ?? (encoded.position < encoded.end ? readKey(encoded) : undefined);
+  return { key: (header.key ?? key)!, path, time };
+}
+
 export interface KeyContent {
   key: Key;
   /** Set for the values of a built-in step that are kept per window or the like. */
@@ -52,10 +65,7 @@ export function* contentsOf(
   for (const entry of isList ? inListOrder(entries) : entries) {
     const stored = new ByteReader(entry.value);
     if (header.read(stored).isExpired(state, now)) continue;
-    const encodedKey = new ByteReader(entry.key.subarray(KEY_OFFSET));
-    const decodedKey = readKey(encodedKey);
-    const key = (header.key ?? decodedKey)!;
-    const path = header.path ?? (encodedKey.position < encodedKey.end ? readKey(encodedKey) : undefined);
+    const { key, path } = addressOf(entry, header);
     const { version } = header;
     if ((state.id & COLLECTION_BIT) === 0) {
       yield { key, namespace: path, value: readValue(stored), version };
