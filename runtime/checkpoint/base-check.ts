@@ -16,9 +16,10 @@ export function isImmutable(name: string): boolean {
  * from before that is still there to be found. It leaves scratch files in the folder.
  */
 export async function checkUploadedBase(check: BaseCheck): Promise<void> {
-  const thread = new Worker(CHECK_MAIN, { workerData: check, resourceLimits: { maxYoungGenerationSizeMb: 3 } });
+  const thread = new Worker(CHECK_MAIN, { workerData: check });
   await once(thread, 'exit').catch((cause: NodeJS.ErrnoException) => {
-    // A disk that is full, for one, has damaged nothing.
-    throw cause.syscall === undefined ? new LocalDamageError(check.folder, { cause }) : cause;
+    // A lack of disk, memory or file handles has damaged nothing.
+    const isShortage = cause.syscall !== undefined || /ERR_WORKER|Too many open files/.test(`${cause.code} ${cause}`);
+    throw isShortage ? cause : new LocalDamageError(check.folder, { cause });
   });
 }
