@@ -1,10 +1,13 @@
 // The jdbc table and the job API's connector against a real PostgreSQL.
 import assert from 'node:assert/strict';
+import { once } from 'node:events';
 import { copyFileSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
 import pg from 'pg';
 import { postgres } from '../runtime/sdk/index.ts';
+import { Reporter } from '../runtime/supervisor/reporting.ts';
 import { folderWith } from '../test/folder-with.ts';
 import { contextFor, inserts, readAll, table, writeAll } from '../test/tables.ts';
 import { startPostgres } from './services/postgres.ts';
@@ -67,6 +70,27 @@ test('every type survives an upsert, a scan and a look-up, under any name', asyn
   t.after(() => finder.close());
   assert.deepEqual(await finder.find([full[1], full[0]], t.signal), [[full[2], full[0]]]);
   assert.deepEqual(await finder.find(['p', 1], t.signal), []);
+});
+
+test('commits any line separator in a value, and keys that are equal only in their column', async (t) => {
+  await query('CREATE TABLE notes (id numeric PRIMARY KEY, note text)');
+  const last = 'é \u2028 \u2029 \u0085 \r\n';
+  const rows = [
+    ['1.0', 'first'],
+    ['1.00', 'second'],
+    ['1.0', last],
+  ].map(([id, note]) => ({ id, note }));
+  await writeAll(t, postgres.sink({ ...login, table: 'notes', key: ['id'] }), inserts(rows));
+  assert.deepEqual(await query('SELECT note FROM notes'), [[last]]);
+});
+
+test('a server that does not answer counts as an outage, and not as a fault of the job', async (t) => {
+  const closed = createServer().listen(0, '127.0.0.1');
+  await once(closed, 'listening');
+  const sink = postgres.sink({ ...login, url: `postgresql://127.0.0.1:${closed.address().port}/postgres`, table: 'x' });
+  closed.close();
+  const error = await sink.check(contextFor(t)).catch((error) => error);
+  assert.equal(new Reporter('test', []).failure(error, 'WorkerFailed').reason, 'ServiceUnreachable');
 });
 
 test('shows nothing before the commit, and appends once however often a transaction is committed', async (t) => {

@@ -77,5 +77,9 @@ class DatagenReader<T> implements SourceReader<T, Lane> {
 /** Generates records, one for each number, however often the job restarts or rescales. */
 export function datagen<T>(options: DatagenOptions<T>): Source<T, Lane> {
   validated('datagen', schema, options);
-  return { kind: 'datagen', open: async (context) => new DatagenReader(options, context) };
+  return {
+    kind: 'datagen',
+    bounded: options.count !== undefined,
+    open: async (context) => new DatagenReader(options, context),
+  };
 }

@@ -4,7 +4,7 @@ import { createInterface } from 'node:readline';
 import { isDeepStrictEqual } from 'node:util';
 import type { Parameter } from './parameter.ts';
 
-/** Few enough changes for one statement of each kind. No key occurs twice, so their order is free. */
+/** Few enough changes for one statement of each kind. No key occurs twice in one spelling. */
 export interface Chunk {
   columns: readonly string[];
   rows: Parameter[][];
@@ -28,7 +28,7 @@ export class ChangeLog {
   /** Resolves when every sealed chunk is in the file. */
   written: Promise<void> = Promise.resolve();
   readonly columnNames = new Set<string>();
-  /** The last change of each key. */
+  /** The last change of each key, in their order. */
   readonly #changes = new Map<string | number, Change>();
   #columns: readonly string[] = [];
 
@@ -43,7 +43,9 @@ export class ChangeLog {
       this.#columns = columns;
       for (const name of columns) this.columnNames.add(name);
     }
-    const { size } = this.#changes.set(key.length === 0 ? this.#changes.size : JSON.stringify(key), change);
+    const identity = key.length === 0 ? this.#changes.size : JSON.stringify(key);
+    this.#changes.delete(identity);
+    const { size } = this.#changes.set(identity, change);
     if (size >= MAX_ROWS || size * Math.max(this.#columns.length, key.length) >= MAX_PARAMETERS) this.seal();
   }
 
@@ -70,9 +72,10 @@ export class ChangeLog {
 }
 
 export async function* chunksIn(path: string): AsyncGenerator<Chunk> {
-  const input = createReadStream(path);
+  // As Latin-1, since readline would also end a line at U+2028 and U+2029.
+  const input = createReadStream(path, 'latin1');
   try {
-    for await (const line of createInterface({ input })) yield JSON.parse(line);
+    for await (const line of createInterface({ input })) yield JSON.parse(Buffer.from(line, 'latin1').toString());
   } finally {
     input.destroy();
   }

@@ -9,6 +9,7 @@ import type { PostgresTransaction, Writing } from './writing.ts';
 export function postgresSource<T>(settings: PostgresSettings, selection: Selection<T>): Source<T, ScanPosition> {
   return {
     kind: 'postgres',
+    bounded: true,
     check: async () => (await import('./reading.ts')).checkScan(settings, selection),
     open: async (context) => (await import('./reading.ts')).openScan(settings, selection, context),
   };

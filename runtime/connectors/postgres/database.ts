@@ -29,7 +29,11 @@ export function hasState(error: unknown, states: RegExp): boolean {
 
 function mayPass(error: Error): boolean {
   if (error instanceof pg.DatabaseError) return hasState(error, PASSING_STATES);
-  return 'syscall' in error || error instanceof AggregateError || /connection|timeout/i.test(error.message);
+  return (
+    'syscall' in error ||
+    error instanceof AggregateError ||
+    /^(connection|timeout|client has encountered)/i.test(error.message)
+  );
 }
 
 /** What the catalogue says of a table. A name that it lacks is tried in lower case, as SQL without quotes would be. */
@@ -104,7 +108,7 @@ export class Database {
       return await work();
     } catch (error) {
       const detail = error instanceof pg.DatabaseError && error.detail ? ` (${error.detail})` : '';
-      throw new Error(`PostgreSQL at ${this.address}: ${messageOf(error)}${detail}`);
+      throw new Error(`PostgreSQL at ${this.address}: ${messageOf(error)}${detail}`, { cause: error });
     }
   }
 

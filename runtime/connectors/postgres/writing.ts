@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import type pg from 'pg';
 import type { Prepared, RowKind, SinkContext, SinkRecovery, SinkWriter } from '../../sdk/connector.ts';
 import { type Change, ChangeLog, type Chunk, chunksIn } from './change-log.ts';
-import { Database, type Table } from './database.ts';
+import { Database, hasState, type Table } from './database.ts';
 import type { PostgresSettings } from './options.ts';
 import type { Parameter } from './parameter.ts';
 
@@ -27,6 +27,8 @@ export type PostgresTransaction = {
   sequence: number;
 };
 
+/** Two keys of one statement differ as text and not in their column, as 1.0 and 1.00 do. */
+const KEY_MET_TWICE = /^21000$/;
 const COMMITS = 'weir_commits';
 const CREATE_COMMITS = `CREATE TABLE IF NOT EXISTS ${COMMITS} (
   job text, sink text, epoch bigint, worker integer, sequence bigint NOT NULL, PRIMARY KEY (job, sink, epoch, worker))`;
@@ -49,7 +51,13 @@ function insertStatement(table: Table, key: readonly string[], columns: readonly
   return `${insert} ON CONFLICT (${keys}) DO ${updates.length > 0 ? `UPDATE SET ${updates}` : 'NOTHING'}`;
 }
 
-async function applyChunk(client: pg.ClientBase, table: Table, key: string[], chunk: Chunk): Promise<void> {
+async function applyChunk(
+  client: pg.ClientBase,
+  table: Table,
+  key: string[],
+  chunk: Chunk,
+  rowByRow: boolean,
+): Promise<void> {
   const { columns, rows, deletedKeys } = chunk;
   if (deletedKeys.length > 0) {
     const keys = key.map((name) => table.column(name).sql);
@@ -58,24 +66,31 @@ async function applyChunk(client: pg.ClientBase, table: Table, key: string[], ch
       deletedKeys.flat(),
     );
   }
-  if (rows.length === 0) return;
-  await client.query(insertStatement(table, key, columns, placeholders(rows)), rows.flat());
+  for (const run of rowByRow ? rows.map((row) => [row]) : [rows]) {
+    if (run.length > 0) await client.query(insertStatement(table, key, columns, placeholders(run)), run.flat());
+  }
 }
 
 async function commit(database: Database, transaction: PostgresTransaction, path: string): Promise<void> {
-  const apply = async (): Promise<void> => {
+  const apply = async (rowByRow = false): Promise<void> => {
     const table = await database.describe(transaction.table);
-    await database.transaction(async (client) => {
-      const { rowCount } = await client.query(CLAIM, [...transaction.writer, transaction.sequence]);
-      if (rowCount === 0) return;
-      for await (const chunk of chunksIn(path)) await applyChunk(client, table, transaction.key, chunk);
-    });
+    try {
+      await database.transaction(async (client) => {
+        const { rowCount } = await client.query(CLAIM, [...transaction.writer, transaction.sequence]);
+        if (rowCount === 0) return;
+        for await (const chunk of chunksIn(path)) await applyChunk(client, table, transaction.key, chunk, rowByRow);
+      });
+    } catch (error) {
+      if (rowByRow || !hasState(error, KEY_MET_TWICE)) throw error;
+      await apply(true);
+    }
   };
-  await database.retry(apply).catch((error: Error) => {
-    throw new Error(
-      `cannot commit output (${[...transaction.writer, transaction.sequence].join(', ')}): ${error.message}`,
-    );
-  });
+  await database
+    .retry(() => apply())
+    .catch((cause: Error) => {
+      const output = [...transaction.writer, transaction.sequence].join(', ');
+      throw new Error(`cannot commit output (${output}): ${cause.message}`, { cause });
+    });
 }
 
 /** Finds out, without writing to the table, whether its columns, its unique index and the user's rights will do. */
