@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { Changes, mapDecoded, NOTHING } from '../../formats/changes.ts';
 import type { KafkaRecord, SourceSettings } from './options.ts';
 import type { Decode } from './partition-buffer.ts';
@@ -7,6 +8,9 @@ export function decoderFor({ format, keyFormat, metadata, upsert }: SourceSettin
   if (!metadata && !upsert) return (cursor) => (cursor.isTombstone ? NOTHING : cursor.value(format));
   return (cursor, { topic, partition }) => {
     const key = cursor.key();
+    // As text, two such keys could become one.
+    if (upsert && key && !keyFormat && !isUtf8(key))
+      throw new Error('its key is not UTF-8: give the source a keyFormat');
     const wrap = (value: unknown): KafkaRecord<unknown, unknown> => ({
       topic,
       partition,

@@ -45,6 +45,28 @@ test('names a refusal of the registry without the password, and a message that i
   await assert.rejects(decode(stranger, Buffer.from('{"id":1}')), /does not begin with a schema's id/);
 });
 
+test('a schema that is unknown or does not fit spoils only its own messages, and a refused login does not', async (t) => {
+  const { login } = await schemaRegistry(t);
+  const writer = avroConfluent({ ...login, schema: record({ name: 'id', type: 'string' }) });
+  await writer.prepareToEncode('orders-value');
+  const readied = (format, bytes) => {
+    try {
+      format.decode(bytes);
+    } catch (error) {
+      return error.ready;
+    }
+  };
+  const reader = avroConfluent({ ...login, schema: record(id) });
+  for (const [bytes, message] of [
+    [Buffer.from([0, 0, 0, 0, 7, 0]), /HTTP 404/],
+    [writer.encode({ id: 'one' }), /does not resolve/],
+  ]) {
+    await readied(reader, bytes);
+    assert.throws(() => reader.decode(bytes), message);
+    await assert.rejects(readied(avroConfluent({ url: login.url }), bytes), /HTTP 401/);
+  }
+});
+
 async function formatOf(t, schema) {
   const format = avroConfluent({ ...(await schemaRegistry(t)).login, schema });
   await format.prepareToEncode('orders-value');

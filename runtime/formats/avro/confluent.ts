@@ -1,9 +1,10 @@
 import type { Type } from 'avsc';
 import { z } from 'zod';
+import { messageOf } from '../../../api/errors.ts';
 import { validated } from '../../sdk/validated.ts';
 import type { Format } from '../format.ts';
 import { NotReady } from '../not-ready.ts';
-import { Registry, type RegistryOptions } from './registry.ts';
+import { Registry, type RegistryOptions, UnusableSchema } from './registry.ts';
 
 export interface AvroOptions extends RegistryOptions {
   /** An Avro schema. Writing needs one. In reading, records are resolved to it, whichever schema wrote them. */
@@ -34,10 +35,20 @@ const optionsSchema = z.strictObject({
 
 /** A zero, and the schema's id in four bytes. */
 const HEADER_BYTES = 5;
+/** A registry may yet learn of a schema that it lacked. */
+const REFUSED_FOR_MS = 1000;
 const SLAB_BYTES = 128 << 10;
 
 async function typeOf(schemas: readonly unknown[]): Promise<Type> {
   return (await import('./avro-type.ts')).avroType(schemas);
+}
+
+function resolverOf(type: Type, written: Type): ReturnType<Type['createResolver']> {
+  try {
+    return type.createResolver(written);
+  } catch (cause) {
+    throw new UnusableSchema(`its schema does not resolve to the job's: ${messageOf(cause)}`, { cause });
+  }
 }
 
 /** Gives the end of the value, or minus the number of bytes that `target` lacks. */
@@ -86,12 +97,23 @@ export function confluentFormat<T>(options: AvroOptions, mapping: AvroMapping<T>
     const written = await registry.schemas(id);
     const schemas = options.schema ? [options.schema] : written;
     const type = await typeOf(schemas);
-    const resolver = options.schema && type.createResolver(await typeOf(written));
+    const resolver = options.schema && resolverOf(type, await typeOf(written));
     const convert = mapping.reader(schemas);
     readers.set(id, (message) => {
       const { value, offset } = type.decode(message, HEADER_BYTES, resolver);
       if (offset === message.length) return convert(value);
       throw new SyntaxError(`it is ${offset < 0 ? 'shorter' : 'longer'} than schema ${id} calls for`);
+    });
+  }
+
+  /** Makes its messages unreadable records, which can be skipped or go to the dead letters. */
+  function refuse(id: number, error: unknown): void {
+    if (!(error instanceof UnusableSchema)) throw error;
+    let askAgainAt: number | undefined;
+    readers.set(id, () => {
+      askAgainAt ??= performance.now() + REFUSED_FOR_MS;
+      if (performance.now() >= askAgainAt) readers.delete(id);
+      throw error;
     });
   }
 
@@ -103,7 +125,14 @@ export function confluentFormat<T>(options: AvroOptions, mapping: AvroMapping<T>
         throw new SyntaxError("it does not begin with a schema's id, as Avro from a Confluent serializer does");
       }
       const id = bytes.readInt32BE(1);
-      const reader = readers.get(id) ?? readers.set(id, loadReader(id)).get(id)!;
+      const reader =
+        readers.get(id) ??
+        readers
+          .set(
+            id,
+            loadReader(id).catch((error) => refuse(id, error)),
+          )
+          .get(id)!;
       if (reader instanceof Promise)
         throw new NotReady(reader.finally(() => readers.get(id) === reader && readers.delete(id)));
       return reader(bytes);

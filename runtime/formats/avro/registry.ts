@@ -13,6 +13,9 @@ export interface RegistryOptions {
 const REQUEST_TIMEOUT_MS = 10_000;
 const RETRY_MS = 30_000;
 
+/** The fault of the messages that name the schema, and not of the registry or the job. */
+export class UnusableSchema extends Error {}
+
 /** The two calls of Confluent's schema registry that reading and writing need. */
 export class Registry {
   /** Without credentials. */
@@ -38,7 +41,7 @@ export class Registry {
         schemaType = 'AVRO',
         references = [],
       } = await this.#call<StoredSchema>(`give schema ${id}`, path);
-      if (schemaType !== 'AVRO') throw new Error(`schema ${id} is ${schemaType}, not Avro`);
+      if (schemaType !== 'AVRO') throw new UnusableSchema(`schema ${id} is ${schemaType}, not Avro`);
       for (const { subject, version } of references) await visit(`${versionsOf(subject)}/${Number(version)}`);
       found.set(path, JSON.parse(schema));
     };
@@ -57,7 +60,9 @@ export class Registry {
       const request = { method: body ? 'POST' : 'GET', headers: this.#headers, body };
       const response = await fetch(this.#base + path, { ...request, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) });
       if (response.ok) return (await response.json()) as Answer;
-      const problem = new Error(`HTTP ${response.status} ${(await response.text()).slice(0, 500)}`);
+      const problem = new (response.status === 404 ? UnusableSchema : Error)(
+        `HTTP ${response.status} ${(await response.text()).slice(0, 500)}`,
+      );
       throw response.status >= 500 || response.status === 429 ? problem : new AbortError(problem);
     };
     try {
@@ -67,10 +72,9 @@ export class Registry {
         minTimeout: 100,
         maxTimeout: 2000,
       });
-    } catch (error) {
-      throw new Error(
-        `the schema registry at ${this.#base} did not ${action}: ${messageOf((error as Error).cause ?? error)}`,
-      );
+    } catch (cause) {
+      const message = `the schema registry at ${this.#base} did not ${action}: ${messageOf((cause as Error).cause ?? cause)}`;
+      throw new (cause instanceof UnusableSchema ? UnusableSchema : Error)(message, { cause });
     }
   }
 }
