@@ -3,6 +3,8 @@ import { test } from 'node:test';
 import { JobRig } from '../../test/job-rig.ts';
 import { datagen, defineJob, tumbling } from '../sdk/index.ts';
 import { addStep } from '../sdk/stream.ts';
+import { Reporter } from '../supervisor/reporting.ts';
+import { Repairs } from './repairs.ts';
 
 /** It never ends, and gives each number below `count` once, from the first worker. */
 const numbers = (count) => ({
@@ -131,4 +133,13 @@ test('a window names the record that it cannot add, and no record for a result',
   assert.equal(await failureOf({ add: (_, number) => failOn(7)(number) }), 'record 7');
   assert.equal(await failureOf({ add: (_, number) => failOn(4900)(number) }), 'record 4900');
   assert.equal(await failureOf({ result: failOn(7) }), undefined);
+});
+
+test('a position that holds a secret is skipped as the status shows it, and stays hidden', (t) => {
+  t.mock.method(console, 'error', () => {});
+  const pending = [{ id: 'one', skip: { source: 'in', position: '[redacted] partition 0 offset 7' } }];
+  const repairs = new Repairs({ pending, traceMs: 0 }, new Reporter('test', ['hidden-topic']));
+  assert.equal(repairs.takeSkip({ source: 'in', position: 'hidden-topic partition 0 offset 6' }), false);
+  assert.equal(repairs.takeSkip({ source: 'in', position: 'hidden-topic partition 0 offset 7' }), true);
+  assert.match(repairs.done[0].message, /\[redacted\] partition 0 offset 7/);
 });

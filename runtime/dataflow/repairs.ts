@@ -18,17 +18,19 @@ export interface RepairPlan {
   traceMs: number;
 }
 
+export type RedactingLogger = Logger & { redact(text: string): string };
+
 export class Repairs {
   readonly done: RepairDone[] = [];
   /** Set while Kafka's lost offsets may be passed over. */
   readonly acceptLoss: ((message: string) => void) | undefined;
-  private readonly log: Logger;
+  private readonly log: RedactingLogger;
   private readonly traceMs: number;
   private tracesUntil: number | undefined;
   /** The ids of the requests, by source and position. */
   private readonly skips = new Map<string, Map<string, string[]>>();
 
-  constructor({ pending, traceMs }: RepairPlan, log: Logger) {
+  constructor({ pending, traceMs }: RepairPlan, log: RedactingLogger) {
     this.log = log;
     this.traceMs = traceMs;
     for (const { id, skip } of pending) {
@@ -54,16 +56,18 @@ export class Repairs {
   /** Whether the record is to be passed over, which uses the request up. */
   takeSkip(record: RecordPosition): boolean {
     const positions = this.skips.get(record.source);
-    const ids = positions?.get(record.position);
+    // A user knows the position as the status shows it.
+    const position = positions?.has(record.position) ? record.position : this.log.redact(record.position);
+    const ids = positions?.get(position);
     if (ids === undefined) return false;
-    positions!.delete(record.position);
+    positions!.delete(position);
     for (const id of ids) this.note({ id, type: 'RecordSkipped', message: `Skipped ${describeRecord(record)}` });
     return true;
   }
 
   private note(done: RepairDone): void {
     this.log.warn(done.message);
-    this.done.push(done);
+    this.done.push({ ...done, message: this.log.redact(done.message) });
   }
 }
 
