@@ -36,7 +36,7 @@ export interface Release {
   edition: string;
   policy: Policy;
   /** What one launch may do to the stored state. The lifecycle sets it for each, and it goes into the `PodAssignment`. */
-  consent: Pick<PodAssignment, 'dropState' | 'reset' | 'rollback' | 'keepsCode'>;
+  consent: Pick<PodAssignment, 'dropState' | 'reset' | 'rollback' | 'keepsCode' | 'needsState'>;
   pods: Pick<JobDefaults, 'image' | 'imagePullPolicy' | 'imagePullSecrets'> & {
     workers: number;
     resources: Resources;

@@ -104,6 +104,8 @@ export interface PodAssignment {
   dropState: string[];
   /** Starts the job without state, if the ledger has not seen this request id before. Owed commits are still finished. */
   reset?: string;
+  /** The job has had a checkpoint and is not asked to start anew, so it refuses storage that holds no ledger. */
+  needsState?: boolean;
   /** It only moves or rescales the job, so it refuses any code but what ran last. */
   keepsCode?: boolean;
   /** Folders whose files hold values that must not appear in logs or status. */

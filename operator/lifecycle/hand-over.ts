@@ -1,10 +1,10 @@
 /** Stops the deployment in charge, for a standby or for a suspension, and puts the standby in its place. */
 import type { AttemptRecord, DeploymentRecord } from '../../api/status.ts';
 import type { Draft } from './draft.ts';
+import { startsEmpty } from './launch-release.ts';
 import { hasTakenOver, isAtRest } from './phases.ts';
 import { noteLastGood } from './probation.ts';
 import { recordProgress } from './progress.ts';
-import { isNew } from './refusal.ts';
 import { ROLLBACK_FAILED } from './rollback.ts';
 
 /** Past these the job goes on from its last checkpoint, which is as safe: the next activation fences the old one. */
@@ -40,9 +40,8 @@ function recordStop(draft: Draft, deployment: DeploymentRecord): 'savepoint' | '
 }
 
 function recordUpgrade(draft: Draft, attempt: AttemptRecord, old: DeploymentRecord): void {
-  const { purpose, fallback, revision, resetId } = attempt;
+  const { purpose, fallback, revision } = attempt;
   const restoredFrom = recordStop(draft, old);
-  const startsEmpty = resetId?.startsWith('stateless:') || isNew(attempt.applies?.reset, draft.status.applied?.reset);
   draft.status.lastUpgrade = {
     outcome: 'InProgress',
     time: draft.time,
@@ -52,7 +51,7 @@ function recordUpgrade(draft: Draft, attempt: AttemptRecord, old: DeploymentReco
     toRevision: revision,
     method: fallback ? 'StopThenStart' : 'RestoreAhead',
     fallback,
-    restoredFrom: startsEmpty ? 'nothing' : restoredFrom,
+    restoredFrom: startsEmpty(attempt, draft.status) ? 'nothing' : restoredFrom,
     stoppedAt: endOfProcessing(draft, old),
   };
 }

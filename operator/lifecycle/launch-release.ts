@@ -2,6 +2,7 @@
 import { digest, type Release } from '../../api/release.ts';
 import type { AttemptRecord, Status } from '../../api/status.ts';
 import type { ReleaseShelf } from './platform.ts';
+import { isNew } from './refusal.ts';
 
 /** Equal for specs that would make the same launch. */
 export function requestOf({ revision, policy: { upgrade, restartNonce } }: Release): string {
@@ -11,21 +12,30 @@ export function requestOf({ revision, policy: { upgrade, restartNonce } }: Relea
   );
 }
 
-function tailor(release: Release, { purpose, parallelism, resetId }: AttemptRecord): Release {
+/** Whether the attempt is asked, for the first time, to start without state. */
+export function startsEmpty({ resetId, applies }: AttemptRecord, { applied }: Status): boolean {
+  return resetId?.startsWith('stateless:') || isNew(applies?.reset, applied?.reset);
+}
+
+function tailor(release: Release, attempt: AttemptRecord, status: Status): Release {
+  const { purpose, parallelism, resetId } = attempt;
+  const rewinds = startsEmpty(attempt, status) || isNew(attempt.fromSavepoint, status.deployment?.fromSavepoint);
+  const needsState = (status.lastCheckpoint !== undefined && !rewinds) || undefined;
   const revision = { ...release.revision, parallelism };
-  if (purpose === 'Apply') return { ...release, revision, consent: { ...release.consent, reset: resetId } };
+  if (purpose === 'Apply') return { ...release, revision, consent: { ...release.consent, reset: resetId, needsState } };
   // Consent was given for one change, and the operator's own launches are not that change.
   const consent = { dropState: [], rollback: purpose === 'Rollback' || undefined, keepsCode: purpose !== 'Rollback' };
-  return { ...release, revision: { ...revision, fromSavepoint: undefined }, consent };
+  return { ...release, revision: { ...revision, fromSavepoint: undefined }, consent: { ...consent, needsState } };
 }
 
 /** Undefined if the copy is gone and the spec has moved on. */
 export async function releaseFor(
   id: string,
-  { attempt, deployment, lastGood }: Status,
+  status: Status,
   desired: Release | undefined,
   shelf: ReleaseShelf,
 ): Promise<Release | undefined> {
+  const { attempt, deployment, lastGood } = status;
   const own = await shelf.get(id);
   if (own) return own;
   const record = attempt?.id === id ? attempt : deployment!;
@@ -36,7 +46,7 @@ export async function releaseFor(
   if (!source) return undefined;
   // Until its first checkpoint, a deployment's savepoint or reset may not have had its effect.
   const release =
-    attempt.purpose === 'Move' && deployment?.progress !== 'Checkpointed' ? source : tailor(source, attempt);
+    attempt.purpose === 'Move' && deployment?.progress !== 'Checkpointed' ? source : tailor(source, attempt, status);
   await shelf.put(
     id,
     release,

@@ -1,5 +1,5 @@
 import type { PodAssignment, Revision } from '../../api/revision.ts';
-import type { Checkpoint } from '../checkpoint/manifest.ts';
+import type { Checkpoint, StoredTransaction } from '../checkpoint/manifest.ts';
 import { incompatibility, sameState } from '../state/descriptors.ts';
 import { type JobDescription, JobFailure } from '../worker/protocol.ts';
 
@@ -31,8 +31,7 @@ export function checkCompatibility(
       `spec.parallelism is ${revision.parallelism}, above the maxParallelism of ${keyGroups} that the state was made with`,
     );
   }
-  for (const { uid, kind } of checkpoint?.transactions ?? []) {
-    if (description.sinks.some((sink) => sink.uid === uid && sink.kind === kind)) continue;
+  for (const { uid, kind } of orphanedOutput(checkpoint, description)) {
     conflicts.push(
       `the ${kind} sink "${uid}" has output still to commit: keep it in the job until one checkpoint has completed`,
     );
@@ -50,6 +49,13 @@ export function checkCompatibility(
   }
   if (consent.rollback && checkpoint) conflicts.push(...gapsIn(checkpoint, description));
   if (conflicts.length > 0) throw new JobFailure({ reason: INCOMPATIBLE, message: [...new Set(conflicts)].join('; ') });
+}
+
+/** The transactions that are still to commit, and for which the job has no sink. */
+export function orphanedOutput(checkpoint: Checkpoint | undefined, { sinks }: JobDescription): StoredTransaction[] {
+  const hasSink = ({ uid, kind }: StoredTransaction): boolean =>
+    sinks.some((sink) => sink.uid === uid && sink.kind === kind);
+  return checkpoint?.transactions.filter((transaction) => !hasSink(transaction)) ?? [];
 }
 
 /** An older version that began anew where a newer one has dropped its state would repeat or falsify output. */

@@ -1,5 +1,6 @@
 /** Picks what an epoch starts from: the newest checkpoint, or a savepoint that the job has not started from before. */
 import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { digest } from '../../api/release.ts';
 import type { Repair } from '../../api/repair.ts';
 import type { Revision } from '../../api/revision.ts';
@@ -13,11 +14,13 @@ import { EMPTY_CATALOG } from '../state/descriptors.ts';
 import { defaultKeyGroups } from '../state/key-groups.ts';
 import type { ObjectStore } from '../storage/object-store.ts';
 import { CODE_CHANGED, type JobDescription, JobFailure } from '../worker/protocol.ts';
-import { checkCompatibility } from './compatibility.ts';
+import { checkCompatibility, orphanedOutput } from './compatibility.ts';
 import { accepting, dueRepairs } from './repair-records.ts';
 import type { Launch } from './surroundings.ts';
 
 export const UNUSABLE_SAVEPOINT = 'SavepointUnusable';
+const COMMIT_PATIENCE_MS = 30_000;
+const COMMIT_POLL_MS = 100;
 
 export interface RestorePoint {
   /** It lists only those transactions that may not be committed yet. */
@@ -76,9 +79,26 @@ export class RestorePoints {
     const { job } = this.ledger;
     const carriesOn = this.launch.keepsCode || job?.deployments.at(-1) === this.launch.deployment;
     if (carriesOn && job?.checkpoints.length && job.code !== code) throw new JobFailure(CODE_CHANGED);
+    if (this.launch.needsState && !job && !this.dueRestore) {
+      throw new StoredDataError(
+        `the job has had checkpoints, but ${this.store.url} holds no ledger: check spec.storage, or start anew with spec.upgrade.reset or spec.fromSavepoint`,
+      );
+    }
+    await this.awaitCommit(description);
     const point = await this.chooseState(description);
     const repairs = accepting(dueRepairs(this.revision.repairs, this.ledger.job), this.ledger.job);
     return { ...point, hadFailed: job?.status === 'failed', claim: { ...point.claim, ...repairs, code } };
+  }
+
+  /** A running job owes its sinks a commit for a moment after each checkpoint, which must not refuse their removal. */
+  private async awaitCommit(description: JobDescription): Promise<void> {
+    const { ledger } = this;
+    for (let waited = 0; waited < COMMIT_PATIENCE_MS; waited += COMMIT_POLL_MS) {
+      if (ledger.job?.status !== 'running' || !ledger.job.uncommitted) return;
+      if (orphanedOutput(await this.newest(), description).length === 0) return;
+      await sleep(COMMIT_POLL_MS);
+      await ledger.read();
+    }
   }
 
   private async chooseState(description: JobDescription): Promise<RestorePoint> {

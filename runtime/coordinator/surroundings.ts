@@ -12,7 +12,7 @@ import type { WorkerPool } from './worker-pool.ts';
 /** What a coordinator is told about its deployment. */
 export interface Launch
   extends Consent,
-    Pick<PodAssignment, 'deployment' | 'reset' | 'keepsCode' | 'operatorLogsProblems'> {
+    Pick<PodAssignment, 'deployment' | 'reset' | 'keepsCode' | 'needsState' | 'operatorLogsProblems'> {
   /** A local folder for savepoints on their way in or out. */
   scratch: string;
   /** The clock that the workers' TTLs go by. */
