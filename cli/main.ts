@@ -168,6 +168,7 @@ state
   .description('run a TypeScript script that imports weir/state')
   .argument('<script>')
   .argument('[args...]', "the script's process.argv, from index 2 on")
+  .allowUnknownOption()
   .action(async (script, args) => (await import('./script-command.ts')).runScript(script, args));
 
 program

@@ -11,6 +11,7 @@ export async function retry(name: string | undefined, address: JobAddress): Prom
     if (!control) throw new UsageError(`No weir run is using ${found}. A new one tries the job again`);
     await control.activate();
   } else {
+    if (found.job.spec.suspend) throw new UsageError('The job is suspended: weir resume starts it');
     await found.api.patch(PLURAL, found.job, { spec: { restartNonce: new Date().toISOString() } });
   }
   say('The job is being launched again, with its state');

@@ -54,6 +54,16 @@ test('a file mode is octal, as for kubectl, and a param stays as it was typed', 
   ]);
 });
 
+test('a param that is text only here, and not to kubectl, gets a warning', async (t) => {
+  const stderr = t.mock.method(process.stderr, 'write', () => true);
+  const [{ spec }] = await read(t, `${JOB}    params: { country: NO, quoted: 'on', count: 1_000, word: north }`);
+  assert.deepEqual(spec.job.params, { country: 'NO', quoted: 'on', count: '1_000', word: 'north' });
+  assert.deepEqual(
+    stderr.mock.calls.map((call) => /read (\S+) as text/.exec(call.arguments[0])[1]),
+    ['NO', '1_000'],
+  );
+});
+
 const LIMITS = [
   [8 * 2 ** 20, (bytes) => 'kind: StreamJob\n#'.padEnd(bytes), /larger than the limit of 8 MiB/],
   [100, (depth) => `${JOB}x: ${'['.repeat(depth - 1)}${']'.repeat(depth - 1)}`, /nested over 100 levels/],

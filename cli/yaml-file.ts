@@ -52,6 +52,9 @@ function checkDepth(value: unknown, depth: number): void {
   for (const child of Object.values(value)) checkDepth(child, depth + 1);
 }
 
+/** Booleans and numbers in YAML 1.1, which is what kubectl reads. */
+const TEXT_ONLY_HERE = /^(?:y|n|yes|no|on|off|[-+]?\d+_[\d_]*(?:\.[\d_]*)?)$/i;
+
 /** A `List`, which is what `kubectl get -o yaml` gives for several objects, stands for its items. */
 export async function parseDocuments(file: string, text: string, uniqueKeys = true): Promise<Document[]> {
   const { isPair, isScalar, LineCounter, parseAllDocuments, visit } = await import('yaml');
@@ -81,6 +84,8 @@ export async function parseDocuments(file: string, text: string, uniqueKeys = tr
             say(`${at(value.range![0])}: kubectl would read ${value.source} as ${value.value}: put it in quotes`);
             value.value = value.source;
           }
+          if (isParam && isScalar(value) && value.type === 'PLAIN' && TEXT_ONLY_HERE.test(value.source!))
+            say(`${at(value.range![0])}: kubectl would not read ${value.source} as text: put it in quotes`);
         },
       });
       const [error] = document.errors;

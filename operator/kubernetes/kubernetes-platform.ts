@@ -63,15 +63,16 @@ export class KubernetesPlatform implements Platform {
     return {
       desired: this.#job.metadata.deletionTimestamp ? { ...desired, suspend: true, deleting: true } : desired,
       status: statusSchema.safeParse(this.#job.status).data,
-      deployments: inventory.deployments().map((deployment) => {
-        const address = inventory.coordinatorAddress(deployment.id);
-        return {
-          ...deployment,
-          client: address ? new JobClient(`http://${address}:${JOB_PORT}`, this.#token) : undefined,
-        };
-      }),
+      deployments: inventory
+        .deployments()
+        .map((deployment) => ({ ...deployment, client: this.clientOf(deployment.id) })),
       spareVolumes: inventory.spareClaims().map(({ metadata }) => metadata!.name!),
     };
+  }
+
+  clientOf(deployment: string): JobClient | undefined {
+    const address = this.#inventory.coordinatorAddress(deployment);
+    return address ? new JobClient(`http://${address}:${JOB_PORT}`, this.#token) : undefined;
   }
 
   async saveStatus(status: Status): Promise<void> {

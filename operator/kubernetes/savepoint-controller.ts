@@ -67,7 +67,7 @@ export class SavepointController {
     if (!url || !deployment || deployment.progress === 'Authorised') return undefined;
     const root = jobStorage({ ...job.metadata, storage: { url } }).url;
     const target = spec.path ?? `${root}/${SAVEPOINT_FOLDER}${metadata.name}-${metadata.uid!.slice(0, 8)}`;
-    const { deployments } = await new KubernetesPlatform(this.#cluster, job).observe();
-    return deployments.find(({ id }) => id === deployment.id)?.client?.savepoint({ requestId: metadata.uid!, target });
+    const client = new KubernetesPlatform(this.#cluster, job).clientOf(deployment.id);
+    return client?.savepoint({ requestId: metadata.uid!, target });
   }
 }

@@ -54,7 +54,7 @@ export function choosePace(draft: Draft): Pace {
   const seen = draft.seen(deployment);
   // Questions would only take time from a standby that is taking over by itself.
   if (isDirect(draft)) return 'transition';
-  if (deployment?.stop || (isRecent(deployment) && seen?.report?.phase === 'Standby')) return 'handOver';
+  if (isRecent(deployment?.stop) || (isRecent(deployment) && seen?.report?.phase === 'Standby')) return 'handOver';
   const awaitsCheckpoint = deployment?.progress === 'Authorised' || deployment?.progress === 'Started';
   return isRecent(attempt) ||
     attempt?.waitingFor === 'CatchUp' ||

@@ -16,9 +16,11 @@ const DRAIN_DEADLINE_MS = 60 * 60_000;
 function hasStopEnded(draft: Draft, deployment: DeploymentRecord): boolean {
   const seen = draft.seen(deployment);
   if (deployment.progress === 'Finished' || isAtRest(seen)) return true;
-  const patience = draft.target.drain || seen?.report?.userStop ? DRAIN_DEADLINE_MS : STOP_DEADLINE_MS;
-  // A drain keeps the machine busy, and one report that comes late must not cut it short.
-  const deadline = hasTakenOver(seen) || draft.target.drain ? patience : SILENT_STOP_DEADLINE_MS;
+  const { userStop } = draft.status;
+  // These keep the machine busy, and one report that comes late must not cut them short.
+  const isLong = draft.target.drain || (userStop !== undefined && userStop.requestId === deployment.stop?.requestId);
+  const usual = hasTakenOver(seen) ? STOP_DEADLINE_MS : SILENT_STOP_DEADLINE_MS;
+  const deadline = isLong ? DRAIN_DEADLINE_MS : usual;
   return deployment.stop !== undefined && draft.msSince(deployment.stop.since) >= deadline;
 }
 

@@ -33,7 +33,8 @@ export function decideSavepoint({ previous, ageMs, job, progress }: SavepointFac
   }
   const answered = hasBegun ? 'It is being written' : 'It waits for a checkpoint, or for an earlier savepoint';
   const message = progress ? answered : job ? 'The job is not running' : 'There is no such StreamJob';
-  const deadlineMs = progress || (hasBegun && job) ? SAVEPOINT_DEADLINE_MS : ACCEPTANCE_DEADLINE_MS;
+  const deadlineMs =
+    progress || (job && (hasBegun || job.phase === 'Running')) ? SAVEPOINT_DEADLINE_MS : ACCEPTANCE_DEADLINE_MS;
   if (ageMs >= deadlineMs)
     return { phase: 'Failed', message: `Not complete after ${deadlineMs / 60_000} minutes. ${message}` };
   return { phase: hasBegun ? 'InProgress' : 'Pending', message };

@@ -58,7 +58,7 @@ function settleRetention(draft: Draft, schedule: Schedule, report: JobReport | u
 export function followSchedule(draft: Draft): Action[] {
   const { status, target } = draft;
   const { version } = target;
-  if (!version || version.storageUrl !== (status.storageUrl ?? version.storageUrl)) return [];
+  if (!version) return [];
   if (!version.savepoints) {
     status.savepoints = undefined;
     return [];
@@ -81,9 +81,11 @@ export function followSchedule(draft: Draft): Action[] {
   const isBusy = report.savepoints?.some(({ state }) => state === 'Pending' || state === 'Exporting');
   if (!schedule.inFlight && !isBusy && Date.parse(draft.time) >= dueAfter(version.savepoints, schedule.scheduledAt)) {
     schedule.scheduledAt = draft.time;
+    // The job stays where its state is, whatever the spec or the chart's default says by now.
+    const jobUrl = (status.storageUrl ?? version.storageUrl) + version.jobUrl.slice(version.storageUrl.length);
     schedule.inFlight = {
       requestId: draft.freshId,
-      path: `${version.jobUrl}/${SCHEDULED_FOLDER}${scheduledName(draft.time)}`,
+      path: `${jobUrl}/${SCHEDULED_FOLDER}${scheduledName(draft.time)}`,
     };
   }
 

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { messageOf } from '../../api/errors.ts';
 import { placeRevision, type Release } from '../../api/release.ts';
 import { POD_ENV, type PodAssignment, type PodListening, type PodWorkers } from '../../api/revision.ts';
-import { parseSize } from '../../api/units.ts';
+import { quantityBytes } from '../../api/units.ts';
 import { JobClient } from '../lifecycle/job-client.ts';
 import type { Trouble } from '../lifecycle/model.ts';
 import type { PlacedDeployment } from '../lifecycle/platform.ts';
@@ -148,7 +148,7 @@ export class LocalDeployment {
       deployment: this.#id,
       podIndex: 0,
       workers: Array.from({ length: revision.parallelism }, (_, index) => index),
-      workerMemoryBytes: memory === undefined ? undefined : parseSize(memory),
+      workerMemoryBytes: memory === undefined ? undefined : Math.floor(quantityBytes(String(memory))),
       volume: this.#settings.directory.volume,
       listen: { host: HOST, port: 0 },
       ...consent,

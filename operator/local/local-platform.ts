@@ -1,4 +1,5 @@
 /** The platform of `weir run`: processes and folders. */
+import { isDeepStrictEqual } from 'node:util';
 import type { Release } from '../../api/release.ts';
 import type { Status } from '../../api/status.ts';
 import type { StreamJob } from '../../api/stream-job.ts';
@@ -65,6 +66,8 @@ export class LocalPlatform implements Platform {
     const identity = ({ document, release }: LocalJob): string => JSON.stringify([document.spec, release.revision.id]);
     const wasBlocked = this.#invalid !== undefined || this.#status?.blocked !== undefined;
     if (wasBlocked || identity(job) !== identity(this.#job)) this.#generation += 1;
+    // As on a cluster, an edited Secret rolls the job.
+    if (!isDeepStrictEqual(job.secrets, this.#job.secrets)) this.retry();
     this.#job = job;
     Object.assign(this.#secrets, job.secrets);
     this.#invalid = undefined;

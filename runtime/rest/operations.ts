@@ -75,7 +75,7 @@ export class Operations {
 
   /** As Flink has it, a stopped job has finished, and not before its savepoint is written. */
   phaseForCallers(phase: DeploymentPhase): DeploymentPhase {
-    if (!this.#stop) return phase;
+    if (!this.#stop || this.#stop.outcome.cause !== undefined) return phase;
     return Number.isFinite(this.#stop.holdUntil) ? 'Finished' : 'Stopping';
   }
 
