@@ -53,6 +53,7 @@ export class JobRig {
       id,
       reset: options.reset,
       rollback: options.rollback,
+      needsState: options.needsState,
       ...consent,
       store,
       volume,

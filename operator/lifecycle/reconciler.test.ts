@@ -148,3 +148,17 @@ test('a cron schedule takes its savepoint when it is due, and age expires all bu
   await platform.run(30);
   assert.deepEqual(times(), ['00-04-00.000Z']);
 });
+
+for (const [what, spec, needsState] of [
+  ['an upgrade', {}, true],
+  ['a reset', { upgrade: { reset: 'once' } }, undefined],
+  ['a stateless upgrade', { upgrade: { mode: 'stateless' } }, undefined],
+  ['a start from a savepoint', { fromSavepoint: 's3://bucket/savepoint' }, undefined],
+]) {
+  test(`${what} is ${needsState ? '' : 'not '}told that it must find state`, async () => {
+    const platform = await runningJob();
+    platform.apply('v2', spec);
+    await platform.run(STEPS[0]);
+    assert.equal((await platform.shelf.get(platform.status.attempt.id)).consent.needsState, needsState);
+  });
+}

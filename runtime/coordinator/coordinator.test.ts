@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { outage } from '../../test/faulty-store.ts';
 import { JobRig } from '../../test/job-rig.ts';
+import { totalsJob } from '../../test/order-system.ts';
 import { afterFailure } from './restart-strategy.ts';
 
 const HASHMAP = { state: { backend: 'hashmap' } };
@@ -135,4 +136,36 @@ test("a job clears away a dead standby's probe, and a live standby whose probe i
   await launch.activate();
   await launch.stop();
   assert.deepEqual(await rig.store.list('probes/'), []);
+});
+
+test('a job that has had checkpoints refuses storage without a ledger, and writes nothing there', async (t) => {
+  const rig = new JobRig(t);
+  const launch = await rig.launch(HASHMAP, { needsState: true });
+  assert.equal(await launch.reaches('Standby'), 'Refused');
+  assert.match(launch.report.problem.message, /holds no ledger: check spec.storage/);
+  assert.deepEqual(await rig.store.list(''), []);
+  await (await rig.start(HASHMAP)).stop();
+  assert.equal(await (await rig.launch(HASHMAP, { needsState: true })).reaches('Standby'), 'Standby');
+});
+
+test('a version without the sink waits for the commit that is under way, and is not refused', async (t) => {
+  const rig = new JobRig(t);
+  const old = await rig.start(HASHMAP);
+  await old.feed();
+  const held = Promise.withResolvers();
+  old.store.intercept = async (call, proceed) => {
+    if (call.method === 'create' && (await rig.ledger()).uncommitted) await held.promise;
+    return proceed();
+  };
+  old.coordinator.requestCheckpoint();
+  await rig.until(async () => (await rig.ledger()).uncommitted);
+  let readings = 0;
+  const intercept = (call, proceed) => {
+    if (call.key.startsWith('checkpoints/') && ++readings > 2) held.resolve();
+    return proceed();
+  };
+  const job = totalsJob(rig.log, { kind: 'another', open: assert.fail });
+  const phase = await (await rig.launch(HASHMAP, { job, intercept })).reaches('Standby');
+  held.resolve();
+  assert.equal(phase, 'Standby');
 });

@@ -65,7 +65,7 @@ function readStates({ descriptors, census }: WorkerState): StateFigures[] | unde
   for (const { id, uid, name, kind, ttlMs } of descriptors) {
     const size = census.sizeOf(id);
     if (size === undefined) return undefined;
-    if (!OUTSIDE_THE_TABLE.includes(kind)) states.push({ step: uid, name, kind, ttlMs, ...size });
+    if (isKeyed({ kind })) states.push({ step: uid, name, kind, ttlMs, ...size });
   }
   return states;
 }

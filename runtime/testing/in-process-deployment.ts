@@ -25,6 +25,7 @@ export interface DeploymentSetup {
   id?: string;
   reset?: string;
   rollback?: boolean;
+  needsState?: boolean;
   store: ObjectStore;
   volume: string;
   clock: Clock;
@@ -51,6 +52,7 @@ export class InProcessDeployment {
       dropState,
       reset: setup.reset,
       rollback: setup.rollback,
+      needsState: setup.needsState,
       clock: setup.clock,
       scratch: join(setup.volume, randomUUID()),
     };
