@@ -215,3 +215,35 @@ test('rows with the same time share a rank', async () => {
   await running.end();
   assert.deepEqual(changes(running), ['+I1,1', '+I1,1', '+I3,2']);
 });
+
+const PAIRS = `SELECT x, y, COUNT(*) FROM (SELECT ARRAY[id, id + 1, id + 2] AS ids FROM orders)
+  CROSS JOIN UNNEST(ids) AS a (x) CROSS JOIN UNNEST(ids) AS b (y) WHERE x < y GROUP BY x, y`;
+
+test('two columns that are made in the same way, one after the other, stay two', async () => {
+  await using pairs = await testJob(job(printing(PAIRS)));
+  await sendEach(pairs, 'orders', [[1]]);
+  assert.deepEqual(changes(pairs).sort(), ['+I1,2,1', '+I1,3,1', '+I2,3,1']);
+
+  const twice = 'SELECT one, UUID() AS other FROM (SELECT id, UUID() AS one FROM orders) WHERE id > 0';
+  await using ids = await testJob(job(printing(`SELECT one, other FROM (${twice}) GROUP BY one, other`)));
+  await sendEach(ids, 'orders', [[1]]);
+  assert.equal(new Set(ids.output('out')[0]).size, 2);
+});
+
+test('equal steps are shared only if the hints before them are equal too', async () => {
+  const jdbc = "'connector' = 'jdbc', 'url' = 'jdbc:postgresql://127.0.0.1/shop', 'table-name' = 'names'";
+  const tables = `CREATE TABLE names (id INT, name STRING) WITH (${jdbc});`;
+  const joined = (ttl) =>
+    `SELECT /*+ STATE_TTL('o' = '${ttl}') */ region AS name FROM orders o JOIN customers c ON o.customer = c.id`;
+  const lookedUp = (name) => `SELECT name FROM orders o
+    JOIN names /*+ OPTIONS('table-name' = '${name}') */ FOR SYSTEM_TIME AS OF o.now n ON o.customer = n.id`;
+  for (const select of [joined, lookedUp]) {
+    const counted = (hint) => `SELECT COUNT(*) FROM (${select(hint)}) GROUP BY name`;
+    const aggregates = async (a, b) =>
+      (await kindsOf(tables + printing(`${counted(a)} UNION ALL ${counted(b)}`))).filter(
+        (kind) => kind === 'aggregate',
+      );
+    assert.equal((await aggregates('1h', '1h')).length, 1);
+    assert.equal((await aggregates('1h', '2h')).length, 2);
+  }
+});

@@ -6,7 +6,7 @@ import type { Expression } from '../expression.ts';
 import { literal } from '../expressions/literals.ts';
 import { quoteName, TIMESTAMP } from '../expressions/type-families.ts';
 import { allColumns, columnsIn } from '../planner/expression-tree.ts';
-import type { Relation } from '../planner/relation.ts';
+import { inputsOf, type Relation } from '../planner/relation.ts';
 import { namesOf } from '../planner/row-wise.ts';
 import { locating } from '../sql-error.ts';
 import type { Row } from '../types.ts';
@@ -162,8 +162,7 @@ class Lowering {
 
   private step(rows: StepRelation): Branch {
     const { inputs, columns, width, summary, bound, build } = this.plan.designOf(rows);
-    const ttls = rows.kind === 'join' ? rows.ttls : rows.kind === 'aggregate' ? rows.ttlMs : undefined;
-    const branch = this.once(this.plan.stepUid(rows), String(ttls), (uid) => {
+    const branch = this.once(this.plan.stepUid(rows), JSON.stringify(hintsOf(rows)), (uid) => {
       const stream = build(
         inputs.map((input) => this.stream(input)),
         uid,
@@ -180,6 +179,15 @@ class Lowering {
     if (!this.built.has(key)) this.built.set(key, build(this.freeUid(uid)));
     return this.built.get(key)!;
   }
+}
+
+/** What uids leave out, so that it can change in an upgrade, and which yet keeps two steps from being one. */
+function hintsOf(rows: Relation): unknown[] {
+  const upstream = inputsOf(rows).flatMap(hintsOf);
+  if (rows.kind === 'aggregate') return [rows.ttlMs, ...upstream];
+  if (rows.kind !== 'join') return upstream;
+  const { method, ttls = [] } = rows;
+  return [ttls[0], ttls[1], method.name === 'lookup' && method.table.variant, ...upstream];
 }
 
 function only(branch: Branch, needed: ReadonlySet<number>): Branch {

@@ -49,6 +49,10 @@ export class Meanings {
     return this.known.get(rows)!;
   }
 
+  private hasMet(rows: Relation, meaning: string): boolean {
+    return this.ofColumns(rows).includes(meaning) || ('input' in rows && this.hasMet(rows.input, meaning));
+  }
+
   private derive(rows: Relation): string[] {
     if (rows.kind === 'scan') {
       const { columns } = rows.table.definition;
@@ -64,9 +68,12 @@ export class Meanings {
     const input = this.ofColumns(rows.input);
     const of = (expression: Expression): string => this.of(expression, input);
     const sorted = (expressions: Expression[]): string[] => expressions.map(of).sort();
+    // The same UNNEST, rank or UUID() gives another column each time, whether or not the earlier one is still there.
+    const unique = (meaning: string): string =>
+      this.hasMet(rows.input, meaning) ? unique(fingerprint(meaning)) : meaning;
     const added = (...parts: unknown[]): string[] => [
       ...input,
-      ...rows.columns.slice(input.length).map((_, i) => fingerprint(rows.kind, i, ...parts)),
+      ...rows.columns.slice(input.length).map((_, i) => unique(fingerprint(rows.kind, i, ...parts))),
     ];
     switch (rows.kind) {
       case 'project':
@@ -74,7 +81,7 @@ export class Meanings {
         return rows.expressions.map((one, i, all) =>
           isDeterministic(one)
             ? of(one)
-            : fingerprint(of(one), all.slice(0, i).filter((other) => of(other) === of(one)).length),
+            : unique(fingerprint(of(one), all.slice(0, i).filter((other) => of(other) === of(one)).length)),
         );
       case 'aggregate':
         return [
@@ -85,7 +92,7 @@ export class Meanings {
         ];
       case 'over': {
         const window = [sorted(rows.partition), of(rows.time), rows.frame];
-        return [...input, ...rows.aggregates.map((call) => fingerprint(window, this.ofAggregate(call, input)))];
+        return [...input, ...rows.aggregates.map((call) => unique(fingerprint(window, this.ofAggregate(call, input))))];
       }
       case 'rank': {
         const order = rows.order.map((key) => [of(key.expression), key.descending, key.nullsFirst]);

@@ -150,10 +150,13 @@ export type RelationOf<Kind extends Operation['kind']> = Relation & { kind: Kind
 
 const LARGEST = 1500;
 
+export function inputsOf(operation: Operation): Relation[] {
+  return 'inputs' in operation ? operation.inputs : 'input' in operation ? [operation.input] : [];
+}
+
 /** Passes over a plan recurse, and a view counts once for each use, so the size of its tree is limited. */
 export function relation(operation: Operation, traits: Traits): Relation {
-  const inputs = 'inputs' in operation ? operation.inputs : 'input' in operation ? [operation.input] : [];
-  const size = inputs.reduce((sum, input) => sum + input.size, 1);
+  const size = inputsOf(operation).reduce((sum, input) => sum + input.size, 1);
   if (size > LARGEST)
     throw new SqlError(`with its views, this query has more than ${LARGEST} steps: split it into jobs`);
   const { columns, updatedBy, keys, paired, finite } = traits;
