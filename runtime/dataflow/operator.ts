@@ -37,6 +37,8 @@ export interface Operator {
   readonly watermarkDelay?: number;
   /** Whether it holds output back only to gather more. It is released when the worker runs out of work, or soon anyway. */
   readonly isBatching?: boolean;
+  /** The task has become idle, so the steps behind its exchanges may run ahead of its watermark from now on. */
+  wentIdle?(): void;
   /** Emit whatever is held outside state: a barrier, idleness or the end of input follows, or a batch is due. */
   release?(): void;
 }

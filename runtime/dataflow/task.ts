@@ -105,6 +105,7 @@ export abstract class Task {
     if (idle === this.idle) return;
     this.idle = idle;
     this.emitSignal(idle ? 'idle' : 'active');
+    if (idle) for (const operator of this.operators) operator.wentIdle?.();
   }
 
   protected emitSignal(signal: Exclude<Signal, 'watermark'>): void {

@@ -30,7 +30,7 @@ export class Combiner implements Operator {
   private readonly findDownstream: () => Downstream;
   private downstream!: Downstream;
   private readonly holder: Holder;
-  private readonly enabled: boolean;
+  private enabled: boolean;
   private readonly trial: CombiningTrial;
   /** A watermark that the window step may have reached although this worker has not, as after a restore. */
   private floor = Number.NEGATIVE_INFINITY;
@@ -49,9 +49,7 @@ export class Combiner implements Operator {
       windows instanceof SessionWindows
         ? new SessionHolder(windows.gap, send)
         : new PaneHolder(windows instanceof CumulatingWindows ? windows.steps : windows, send);
-    // A worker that returns from idleness cannot know how far the others' windows have come. A partial result of its
-    // may turn out late there, and could not be turned back into records for the side output.
-    this.enabled = plan.combine && (plan.lateTo === undefined || step.parallelism === 1);
+    this.enabled = plan.combine;
     this.trial = new CombiningTrial(step, () => this.sendAll());
   }
 
@@ -78,6 +76,16 @@ export class Combiner implements Operator {
 
   watermark(time: number): void {
     if (this.passedAt(time) >= this.holder.deadline) this.sendAll();
+  }
+
+  /**
+   * It can no longer know how far the other workers' windows have come, so a partial result may turn out late there.
+   * That is the same as for its records only where a late record is merely dropped.
+   */
+  wentIdle(): void {
+    const { windows, lateTo, latenessMs } = this.plan;
+    const judgesEach = windows instanceof SessionWindows || lateTo !== undefined || latenessMs > 0;
+    if (judgesEach && this.step.parallelism > 1) this.enabled = false;
   }
 
   release(): void {

@@ -106,6 +106,20 @@ test('combining rests while keys do not repeat', async () => {
   assert.equal(job.output('out').length, 17_001);
 });
 
+test('a worker that has been idle combines no more sessions, and still combines plain windows', async () => {
+  const combinedAfterIdleness = async (windows) => {
+    await using job = await testJob(counting(windows, { time: { ...scripted, idleAfter: 100 } }), { parallelism: 2 });
+    await job.send('in', at(1, 2, 3));
+    await job.advanceTime(100);
+    const before = job.metric('counts (combiner)', 'combined_records');
+    assert.ok(before > 0);
+    await job.send('in', at(4, 5, 6));
+    return job.metric('counts (combiner)', 'combined_records') - before;
+  };
+  assert.equal(await combinedAfterIdleness(session(1000)), 0);
+  assert.equal(await combinedAfterIdleness(tumbling(1000)), 2);
+});
+
 test('thousands of open sessions of one key merge in any order, with a tiny cache', async () => {
   await using job = await testJob(counting(session(10)), { cache: '64kb' });
   const shuffled = range(3000, (i) => (i * 7919) % 3000);
