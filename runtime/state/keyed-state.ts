@@ -20,6 +20,7 @@ import { checkStateOptions } from './state-options.ts';
 import { type TimerCallback, TimerQueue } from './timer-queue.ts';
 
 export type TimeDomain = 'event' | 'processing';
+export type NamespacedState<T> = Pick<StateCells<T>, 'get' | 'set' | 'has' | 'remove'>;
 
 /** The states and timers of one keyed step. */
 export class KeyedState implements KeyedStates {
@@ -68,7 +69,7 @@ export class KeyedState implements KeyedStates {
   }
 
   /** For built-in steps: a value for each key and namespace, such as a window. Namespaces cannot be listed. */
-  namespaced<T>(name: string, options?: StateOptions<T>): Pick<StateCells<T>, 'get' | 'set' | 'has' | 'remove'> {
+  namespaced<T>(name: string, options?: StateOptions<T>): NamespacedState<T> {
     return this.cells(name, 'value', options);
   }
 

@@ -1,9 +1,9 @@
-import type { KeyedState } from './keyed-state.ts';
+import type { KeyedState, NamespacedState } from './keyed-state.ts';
 
 /** A leaf holds entries. A branch holds links: the least key below a child, never consulted for the first, and its id. */
 type Node = unknown[][];
 type Root = [height: number, serials: number, node: Node];
-type Cells = ReturnType<typeof KeyedState.prototype.namespaced<Root | Node>>;
+type Cells = NamespacedState<Root | Node>;
 
 const BRANCH_LINKS = 32;
 

@@ -47,7 +47,8 @@ class Context implements TimerContext<Key, unknown> {
       output.push(record, this.time, kind);
     };
     this.emitTo = (tag, record) => {
-      const side = this.handling ? step.sideOutput(tag) : undefined;
+      if (!this.handling) throw new Error('emitTo can be called only while a record or timer is being handled');
+      const side = step.sideOutput(tag);
       if (side === undefined)
         throw new Error(`nothing reads the side output "${tag}": call sideOutput('${tag}') on this step`);
       side.push(record, this.time, '+I');

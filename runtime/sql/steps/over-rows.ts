@@ -1,15 +1,15 @@
 /** The rows that OVER keeps for the current key. Each is an entry of its own, which is written once and read once. */
-import type { KeyedState } from '../../state/keyed-state.ts';
-import type { AggregateCall, Expression } from '../expression.ts';
+import type { KeyedState, NamespacedState } from '../../state/keyed-state.ts';
+import type { AggregateCall } from '../expression.ts';
+import { columnsIn } from '../planner/expression-tree.ts';
+import { operandsOf } from '../planner/grouping.ts';
 import type { Row } from '../types.ts';
 import type { Stamped } from './latest-rows.ts';
 
-type Cells<T> = ReturnType<typeof KeyedState.prototype.namespaced<T>>;
-
 /** Rows whose time has not yet passed. */
 export class WaitingRows {
-  private readonly counts: Cells<number>;
-  private readonly rows: Cells<Stamped>;
+  private readonly counts: NamespacedState<number>;
+  private readonly rows: NamespacedState<Stamped>;
 
   constructor(keyed: KeyedState) {
     this.counts = keyed.namespaced('numbers of waiting rows');
@@ -39,13 +39,12 @@ export class WaitingRows {
 
 /** The rows of a bounded frame, by their position in the partition, with only the columns that the aggregates read. */
 export class FrameRows {
-  private readonly entries: Cells<[time: number, ...values: unknown[]]>;
+  private readonly entries: NamespacedState<[time: number, ...values: unknown[]]>;
   private readonly columns: number[];
 
   constructor(keyed: KeyedState, aggregates: readonly AggregateCall[]) {
-    const read = aggregates.flatMap(({ args, filter }) => (filter === undefined ? args : [...args, filter]));
     this.entries = keyed.namespaced('frame');
-    this.columns = [...new Set(read.flatMap(columnsIn))];
+    this.columns = [...new Set(columnsIn(aggregates.flatMap(operandsOf)))];
   }
 
   put(position: number, time: number, row: Row): void {
@@ -63,9 +62,4 @@ export class FrameRows {
     for (const [at, column] of this.columns.entries()) row[column] = entry[at + 1];
     return row;
   }
-}
-
-function columnsIn(expression: Expression): number[] {
-  if (expression.kind === 'column') return [expression.index];
-  return expression.kind === 'call' ? expression.args.flatMap(columnsIn) : [];
 }

@@ -21,7 +21,7 @@ export function windowsOf(
 ): (timestamp: number) => [start: number, end: number][] {
   const windows = engineWindows(shape);
   if (windows instanceof SessionWindows) {
-    throw new SqlError('SESSION is supported only with an aggregation. Add GROUP BY window_start, window_end');
+    throw new SqlError('a timestamp alone does not tell its SESSION');
   }
   const wallClock = wallClockOf(local, environment);
   return (timestamp) => windows.containing(wallClock === undefined ? timestamp : wallClock.timeAt(timestamp));

@@ -1,8 +1,6 @@
-import type { KeyedState } from '../../state/keyed-state.ts';
+import type { KeyedState, NamespacedState } from '../../state/keyed-state.ts';
 import { PartialResult } from './partials.ts';
 import type { Fold, WindowPlan } from './plan.ts';
-
-type Cells<T> = ReturnType<typeof KeyedState.prototype.namespaced<T>>;
 
 /** The accumulators of the current key, by the start of a window or pane. */
 export interface Accumulators {
@@ -41,8 +39,8 @@ const HEAVIEST_HEAD = 16;
  * only the lightest, and each value is rewritten a logarithmic number of times.
  */
 class TieredAccumulators implements Accumulators {
-  private readonly heads: Cells<Head>;
-  private readonly tiers: Cells<unknown>;
+  private readonly heads: NamespacedState<Head>;
+  private readonly tiers: NamespacedState<unknown>;
   private readonly fold: Fold;
   private readonly weigh: NonNullable<WindowPlan['weigh']>;
 

@@ -1,5 +1,6 @@
 import { NOTHING } from '../../../formats/changes.ts';
 import { CsvDialect } from '../../../formats/csv-dialect.ts';
+import { isNested } from '../../expressions/type-families.ts';
 import type { Field, Row, SqlType } from '../../types.ts';
 import type { TableOptions } from '../options.ts';
 import { misfit, type TextReader, type TextStyle, textReader, textWriter } from './scalar-text.ts';
@@ -10,10 +11,6 @@ interface CsvSettings extends TextStyle {
   elementDelimiter: string;
   nullLiteral: string | undefined;
   lenient: boolean;
-}
-
-function isNested({ name }: SqlType): boolean {
-  return name === 'ARRAY' || name === 'ROW' || name === 'MAP';
 }
 
 function checkType({ name, type }: Field, options: TableOptions): void {
