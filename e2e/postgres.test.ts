@@ -73,15 +73,15 @@ test('every type survives an upsert, a scan and a look-up, under any name', asyn
 });
 
 test('commits any line separator in a value, and keys that are equal only in their column', async (t) => {
-  await query('CREATE TABLE notes (id numeric PRIMARY KEY, note text)');
+  await query('CREATE TABLE remarks (id numeric PRIMARY KEY, note text)');
   const last = 'é \u2028 \u2029 \u0085 \r\n';
   const rows = [
     ['1.0', 'first'],
     ['1.00', 'second'],
     ['1.0', last],
   ].map(([id, note]) => ({ id, note }));
-  await writeAll(t, postgres.sink({ ...login, table: 'notes', key: ['id'] }), inserts(rows));
-  assert.deepEqual(await query('SELECT note FROM notes'), [[last]]);
+  await writeAll(t, postgres.sink({ ...login, table: 'remarks', key: ['id'] }), inserts(rows));
+  assert.deepEqual(await query('SELECT note FROM remarks'), [[last]]);
 });
 
 test('a server that does not answer counts as an outage, and not as a fault of the job', async (t) => {
