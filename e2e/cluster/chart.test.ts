@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { test } from 'node:test';
 import { run } from './programs.ts';
-import { NEW_CODE, scenario } from './scenario.ts';
+import { NEW_CODE, scenario, TestJob } from './scenario.ts';
 import { kubectl, platform, setChartValues, until } from './stage.ts';
 
 const CRD = 'streamjobs.weir.dev';
@@ -32,6 +32,9 @@ scenario(
   'a job runs on through an upgrade of the CRDs and the chart, an uninstall and a new install',
   async ({ start }) => {
     const { job, first } = await start();
+    const forgotten = new TestJob();
+    await forgotten.apply({ suspend: true });
+    await until('its finalizer', async () => (await forgotten.get()).metadata.finalizers?.length);
     const values = await helm(['get', 'values', 'weir', '--output=json']);
     const fields = await specFields();
     await job.undisturbedBy(async () => {
@@ -49,6 +52,10 @@ scenario(
       try {
         await until('the operator to go', async () => (await operatorObjects()) === null);
         await job.traffic.caughtUp();
+        await kubectl.run('delete', 'sj', forgotten.name, '--wait=false');
+        const [, release] = /^kubectl (patch .*finalizers.*)$/m.exec(readFileSync('docs/operations.md', 'utf8'));
+        await kubectl.run(...release.replaceAll("'", '').replace('totals', forgotten.name).split(' '));
+        assert.equal(await forgotten.get(), undefined);
       } finally {
         await helm(['install', 'weir', 'charts/weir', '--values=-', '--wait'], values);
       }

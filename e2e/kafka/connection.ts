@@ -1,8 +1,14 @@
 import assert from 'node:assert/strict';
+import { join } from 'node:path';
 import { describe, it } from 'node:test';
 import { instancesChannel } from '@platformatic/kafka';
 import { kafka } from '../../runtime/connectors/kafka/index.ts';
+import { avroConfluent } from '../../runtime/formats/avro/confluent.ts';
 import type { Prepared } from '../../runtime/sdk/connector.ts';
+import { folderWith } from '../../test/folder-with.ts';
+import { manifest } from '../../test/manifests.ts';
+import { schemaRegistry } from '../../test/schema-registry.ts';
+import { committed, eventually, weir } from '../../test/weir-process.ts';
 import { startKafka } from '../services/kafka.ts';
 import { broker, until } from './broker.ts';
 import { context, prepare, publish, range, reading, sorted } from './job.ts';
@@ -47,6 +53,45 @@ describe('connections to Kafka', () => {
       });
     });
   }
+
+  it("reads Avro over TLS with a manifest's Secret, as the manual shows", async (t) => {
+    const { login } = await schemaRegistry(t);
+    const schema = { type: 'record', name: 'Order', fields: [{ name: 'amount', type: 'long' }] };
+    const avro = avroConfluent({ ...login, schema });
+    await avro.prepareToEncode('orders-value');
+    const topic = await broker.topic();
+    const unknownSchema = Buffer.of(0, 0, 0, 0, 9, 2);
+    await broker.send(topic, [{ value: unknownSchema }, { value: avro.encode({ amount: 5 }) }]);
+    const { brokers, tls, sasl } = saslConnection('scram-sha-512');
+    const code = `import { avroConfluent, defineJob, files, kafka } from 'weir';
+      export default defineJob((job) => {
+        const orders = job.source('orders', kafka.source({
+          brokers: '${brokers}',
+          topic: '${topic}',
+          tls: { ca: job.param('ca') },
+          sasl: { mechanism: 'scram-sha-512', username: '${sasl.username}', password: job.param('password') },
+          format: avroConfluent(${JSON.stringify(login)}),
+          deadLetter: 'unread',
+        }));
+        orders.sink('out', files.sink({ path: 'out' }));
+        orders.sideOutput('unread').sink('unread', files.sink({ path: 'unread' }));
+      });`;
+    const params = {
+      ca: { secretKeyRef: { name: 'kafka', key: 'ca.crt' } },
+      password: { secretKeyRef: { name: 'kafka', key: 'password' } },
+    };
+    const stringData = { 'ca.crt': tls.ca, password: sasl.password };
+    const documents = [
+      manifest({ job: { code, params }, checkpoint: { interval: '200ms' } }),
+      { apiVersion: 'v1', kind: 'Secret', metadata: { name: 'kafka' }, stringData },
+    ];
+    const folder = folderWith(t, { 'job.yaml': documents.map((one) => JSON.stringify(one)).join('\n---\n') });
+    const running = weir(t, folder, ['run', 'job.yaml']);
+    await eventually(t, () => assert.deepEqual(committed(join(folder, 'out')), [{ amount: 5 }]));
+    running.kill('SIGINT');
+    assert.equal((await running).exitCode, 0);
+    assert.match(JSON.stringify(committed(join(folder, 'unread'))), /did not give schema 9/);
+  });
 
   it('logs in again on the same connections when their sessions run out', async (t) => {
     const topic = await broker.topic();
