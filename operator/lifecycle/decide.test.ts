@@ -368,7 +368,13 @@ const SITUATIONS = {
     [seen(OLD, 'Stopping')],
     'Running Suspending: ',
   ],
-  'and finishes the job': [
+  "so does a user's stop, whose report may come late": [
+    want('v1'),
+    { deployment: stopping(STOP_DEADLINE_MS), userStop: { requestId: 'request', generation: 2 } },
+    [seen(OLD, undefined)],
+    'Running Suspending: ',
+  ],
+  'a drain finishes the job': [
     DRAIN,
     { deployment: stopping(0) },
     [seen(OLD, 'Finished')],
@@ -435,4 +441,13 @@ test('spare volumes are freed only once the job has settled', () => {
   assert.equal(freed(want('v1'), { deployment: OLD }), true);
   assert.equal(freed(want('v2'), { deployment: OLD, attempt: NEW }), false);
   assert.equal(freed(SUSPEND, {}), false);
+});
+
+test('scheduled savepoints go on where the state is, after the default storage has changed', () => {
+  const savepoints = { interval: 1000, retain: { count: 2 } };
+  const target = want('v1', { version: { storageUrl: 's3://other', jobUrl: 's3://other/shop/totals', savepoints } });
+  const saved = { deployment: OLD, storageUrl: 's3://a', savepoints: { scheduledAt: ago(5000), kept: [] } };
+  const observed = { deployments: [RUNNING], spareVolumes: [] };
+  const { actions } = decide(target, { conditions: [], restarts: 0, ...saved }, observed, { now: NOW, freshId: 'id' });
+  assert.match(actions.find(({ kind }) => kind === 'savepoint').request.target, /^s3:\/\/a\/shop\/totals\//);
 });

@@ -31,6 +31,7 @@ for (const [name, [facts, expected]] of Object.entries({
   'waits for its job': [{}, /^Pending There is no such StreamJob/],
   'but not for ever': [{ ageMs: ACCEPTANCE_DEADLINE_MS }, /^Failed .* no such StreamJob/],
   'may wait longer for its turn': [{ ...answer('Pending'), ageMs: ACCEPTANCE_DEADLINE_MS }, /^Pending /],
+  'even if an answer is missed': [{ job: { phase: 'Running' }, ageMs: ACCEPTANCE_DEADLINE_MS }, /^Pending /],
   'has no path before it is complete': [answer('Exporting'), /^InProgress It is being written$/],
   'and then has one': [answer('Completed'), /^Completed there$/],
   'says why it failed': [answer('Failed'), /^Failed full$/],
