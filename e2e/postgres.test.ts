@@ -68,8 +68,8 @@ test('every type survives an upsert, a scan and a look-up, under any name', asyn
 
   const finder = all.lookup().create([1, 0], [2, 0]);
   t.after(() => finder.close());
-  assert.deepEqual(await finder.find([full[1], full[0]], t.signal), [[full[2], full[0]]]);
-  assert.deepEqual(await finder.find(['p', 1], t.signal), []);
+  assert.deepEqual(await finder.find([full[1], full[0]]), [[full[2], full[0]]]);
+  assert.deepEqual(await finder.find(['p', 1]), []);
 });
 
 test('commits any line separator in a value, and keys that are equal only in their column', async (t) => {

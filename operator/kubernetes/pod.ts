@@ -54,8 +54,7 @@ function environment(owner: Owner, plan: Plan, index: number): V1EnvVar[] {
   };
   return [
     { name: POD_ENV.revisionFile, value: `${REVISION_FOLDER}/${REVISION_FILE}` },
-    // Kubernetes would expand $(NAME) in a uid.
-    { name: POD_ENV.assignment, value: JSON.stringify(assignment).replaceAll('$', '\\u0024') },
+    { name: POD_ENV.assignment, value: unexpandedJson(assignment) },
     { name: POD_ENV.address, valueFrom: { fieldRef: { fieldPath: 'status.podIP' } } },
     fromSecret(POD_ENV.token, { name: plan.tokenSecret, key: TOKEN_KEY }),
     ...storageCredentials(plan.pods.storageSecret),
@@ -134,4 +133,9 @@ export function jobPod(owner: Owner, plan: Plan, index: number, image?: string):
     ownedMetadata(owner, podName(owner, plan.deployment, index), labels),
   );
   return { apiVersion: 'v1', kind: 'Pod', metadata, spec: overlay(overlay(spec, template.spec), pinned) };
+}
+
+/** For a container's environment or arguments, in which Kubernetes would expand $(NAME). */
+export function unexpandedJson(value: object): string {
+  return JSON.stringify(value).replaceAll('$', '\\u0024');
 }

@@ -1,4 +1,5 @@
 /** The pod that deletes a job's state. It is a job's pod in all that gives access to storage, and runs none of its code. */
+
 import type { V1Pod } from '@kubernetes/client-node';
 import { type JobDefaults, resolveRelease } from '../../api/release.ts';
 import { jobStorage, POD_ENV } from '../../api/revision.ts';
@@ -7,7 +8,7 @@ import { PURGE_DEADLINE_MS } from '../lifecycle/deletion.ts';
 import type { StreamJobObject } from './cluster-view.ts';
 import { JOB_CONTAINER, LABELS } from './names.ts';
 import { planIn, revisionConfigMap } from './objects.ts';
-import { jobPod } from './pod.ts';
+import { jobPod, unexpandedJson } from './pod.ts';
 
 /** Throws a `ManifestError`. */
 export function purgePod({ metadata, spec }: StreamJobObject, defaults: JobDefaults, storageUrl: string): V1Pod {
@@ -30,8 +31,7 @@ export function purgePod({ metadata, spec }: StreamJobObject, defaults: JobDefau
   const containers = pod.spec!.containers.map((container) => {
     if (container.name !== JOB_CONTAINER) return container;
     const { readinessProbe, livenessProbe, startupProbe, ...rest } = container;
-    // Kubernetes would expand $(NAME).
-    const argument = JSON.stringify(storage).replaceAll('$', '\\u0024');
+    const argument = unexpandedJson(storage);
     const env = rest.env!.filter((variable) => variable.name !== POD_ENV.token);
     return { ...rest, env, command: ['node', '/app/dist/runtime/checkpoint/purge-main.js'], args: [argument] };
   });

@@ -18,7 +18,7 @@ import type {
   LatestJoinOptions,
   TemporalJoinOptions,
 } from './join-options.ts';
-import { checkChoice, checkFunction, checkName, checkOptionNames, durationOption } from './options.ts';
+import { checkChoice, checkFunction, checkName, checkOptionNames, durationOption, signedDuration } from './options.ts';
 
 export type JoinStep = Pick<StepNode, 'create' | 'bound'>;
 type ProbeType = 'inner' | 'left';
@@ -154,11 +154,6 @@ function retentionOf(
 
 function optionalDuration(where: string, duration: Duration | undefined): number | undefined {
   return duration === undefined ? undefined : durationOption(where, duration, 1);
-}
-
-function signedDuration(where: string, duration: Duration): number {
-  const text = String(duration).trim();
-  return text.startsWith('-') ? -durationOption(where, text.slice(1)) : durationOption(where, text);
 }
 
 function checkFlag(where: string, value: unknown): void {

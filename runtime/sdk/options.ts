@@ -32,3 +32,8 @@ export function durationOption(where: string, duration: Duration, least = 0): nu
     throw new RangeError(`${where}: ${messageOf(error)}`);
   }
 }
+
+export function signedDuration(where: string, duration: Duration): number {
+  const text = String(duration).trim();
+  return text.startsWith('-') ? -durationOption(where, text.slice(1)) : durationOption(where, text);
+}

@@ -3,7 +3,7 @@ import type { Key } from '../codec/key-codec.ts';
 import { checkStateOptions } from '../state/state-options.ts';
 import { Fold, type WindowPlan } from '../steps/windows/plan.ts';
 import { FixedWindows, SessionWindows, type Windows } from '../steps/windows/shapes.ts';
-import { checkFunction, checkName, checkOptionNames, durationOption } from './options.ts';
+import { checkFunction, checkName, checkOptionNames, durationOption, signedDuration } from './options.ts';
 import type { Aggregate, OperatorStateOptions } from './state.ts';
 import type { Stream } from './stream.ts';
 
@@ -84,13 +84,14 @@ export function windowPlanner(
 function offsetOf(where: string, alignment: WindowAlignment): number {
   checkOptionNames(where, alignment, ['offset']);
   const { offset = 0 } = alignment;
-  const isNegative = typeof offset === 'number' ? offset < 0 : String(offset).startsWith('-');
-  const length = wholeMilliseconds(`${where}: offset`, isNegative ? String(offset).slice(1) : offset, 0);
-  return isNegative ? -length : length;
+  return whole(`${where}: offset`, signedDuration(`${where}: offset`, offset));
 }
 
 function wholeMilliseconds(where: string, duration: Duration, least: number): number {
-  const milliseconds = durationOption(where, duration, least);
+  return whole(where, durationOption(where, duration, least));
+}
+
+function whole(where: string, milliseconds: number): number {
   if (!Number.isInteger(milliseconds)) throw new RangeError(`${where} must be a whole number of milliseconds`);
   return milliseconds;
 }

@@ -47,7 +47,7 @@ export interface TableLookup {
 }
 
 export interface RowFinder {
-  find(key: Row, signal: AbortSignal): Promise<Row[]>;
+  find(key: Row): Promise<Row[]>;
   close(): Promise<void>;
 }
 

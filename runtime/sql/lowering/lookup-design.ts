@@ -66,7 +66,7 @@ export function lookupDesign(rows: Join, needed: ReadonlySet<number>, planning: 
           const key = keyOf(row);
           return key.includes(null) ? NO_KEY : (key as Key);
         },
-        load: (key, signal) => (key === NO_KEY ? [] : finder.find(key as Row, signal)),
+        load: (key) => (key === NO_KEY ? [] : finder.find(key as Row)),
         join: (row, partners): [Row, Row[]] => [row, partners.map(compute).filter((partner) => matches(row, partner))],
         cache: cache && { size: cache.size, ttl: cache.ttlMs ?? FOR_EVER_MS },
         retries,

@@ -1,16 +1,12 @@
 import type { Operator, StepContext } from '../../dataflow/operator.ts';
 import type { Stream } from '../../sdk/stream.ts';
 import type { Deduplicate } from '../relational.ts';
-import { SqlError } from '../sql-error.ts';
 import type { Row } from '../types.ts';
 import { keyedStep } from './keyed-step.ts';
 import { LatestRows, type Stamped } from './latest-rows.ts';
 
 /** It emits each change, since a temporal join that follows needs every version of a row. */
 export function deduplicate(input: Stream<Row>, plan: Deduplicate): Stream<Row> {
-  if (plan.updating) {
-    throw new SqlError('rows that are updated cannot be deduplicated by a time attribute. Order by an ordinary column');
-  }
   if (plan.keep === 'last') return keyedStep(input, plan, (step) => new LatestRows(step, plan, plan.time));
   const create = plan.time === 'event' ? keepEarliest : keepFirstToArrive;
   return keyedStep(input, plan, (step) => create(step, plan));

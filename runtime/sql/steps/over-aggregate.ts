@@ -7,7 +7,6 @@ import { Aggregation, ROWS } from '../aggregates/aggregation.ts';
 import { refuseLag } from '../aggregates/calls.ts';
 import { StoredTotals } from '../aggregates/stored-totals.ts';
 import type { OverAggregate } from '../relational.ts';
-import { SqlError } from '../sql-error.ts';
 import type { Row } from '../types.ts';
 import { keyedStep } from './keyed-step.ts';
 import type { Stamped } from './latest-rows.ts';
@@ -27,7 +26,6 @@ type Partition = [
 ];
 
 export function overAggregate(input: Stream<Row>, plan: OverAggregate): Stream<Row> {
-  if (plan.updating) throw new SqlError('OVER cannot take rows that are updated or deleted. Use GROUP BY');
   const isBounded = plan.frame.preceding !== undefined;
   if (isBounded) refuseLag(plan.aggregates);
   const aggregation = new Aggregation(plan.aggregates, isBounded, plan.environment);

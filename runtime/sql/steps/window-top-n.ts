@@ -2,7 +2,6 @@ import { addStep, type Stream } from '../../sdk/stream.ts';
 import { FixedWindows } from '../../steps/windows/shapes.ts';
 import { compileComparator } from '../expressions/index.ts';
 import type { TopN } from '../relational.ts';
-import { SqlError } from '../sql-error.ts';
 import type { Row } from '../types.ts';
 import type { Ranking } from './ranking.ts';
 import { wallClockOf } from './window-shapes.ts';
@@ -11,7 +10,6 @@ import { windowed } from './windowed.ts';
 /** A row moves to the last millisecond of its window, and there the leaders are an aggregate like any other. */
 export function windowTopN(input: Stream<Row>, plan: TopN, ranking: Ranking): Stream<Row> {
   const { name, from, to, windowEnd, environment } = plan;
-  if (plan.updating) throw new SqlError('rows that are updated or deleted cannot be ranked within windows');
   const compare = compileComparator(plan.order, environment);
   const wallClock = wallClockOf(plan.local ?? false, environment);
   const atWindowTime = addStep([input], {
