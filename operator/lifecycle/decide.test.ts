@@ -372,7 +372,7 @@ const SITUATIONS = {
     want('v1'),
     { deployment: stopping(STOP_DEADLINE_MS), userStop: { requestId: 'request', generation: 2 } },
     [seen(OLD, undefined)],
-    'Running Suspending: ',
+    'Restarting Suspending: ',
   ],
   'a drain finishes the job': [
     DRAIN,
