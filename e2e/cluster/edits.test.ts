@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { argoHealth, kstatus } from '../../test/gitops.ts';
 import { CODE, NEW_CODE, scenario } from './scenario.ts';
-import { kubectl } from './stage.ts';
+import { bucketKeys, kubectl, until } from './stage.ts';
 import { FEED_INTERVAL_MS } from './traffic.ts';
 
 scenario('failure 9: a typo in the image stops nothing, and the corrected spec goes ahead', async ({ t, start }) => {
@@ -20,6 +20,16 @@ scenario('failure 9: a typo in the image stops nothing, and the corrected spec g
   t.diagnostic(
     `upgrade gap: ${job.gapMs()} ms in the output, with input every ${FEED_INTERVAL_MS} ms; ${lastUpgrade.gapMs} ms by the status`,
   );
+});
+
+scenario("the image makes and verifies bases of RocksDB's files, and restores from them", async ({ start }) => {
+  const { job, first } = await start({ checkpoint: { interval: '1s', strategy: 'incremental' } });
+  const tables = async () => (await bucketKeys('')).filter((key) => key.includes(job.name) && key.endsWith('.sst'));
+  await job.undisturbedBy(() => until('three tables', async () => (await tables()).length >= 3));
+  const [pod] = await job.pods();
+  assert.doesNotMatch(await kubectl.run('logs', pod.metadata.name), /could not store/);
+  await job.apply({ parallelism: 2 });
+  await job.ready(first.deployment.id);
 });
 
 scenario('failure 20: a change that means nothing restarts nothing', async ({ start }) => {

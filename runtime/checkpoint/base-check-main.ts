@@ -1,8 +1,9 @@
-/** A thread that has RocksDB verify a snapshot's manifest and new files. It throws if they are damaged. */
+/** A thread that has RocksDB verify a snapshot's manifest and new files. It throws a `LocalDamageError` for damage. */
 import { linkSync, mkdtempSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { workerData } from 'node:worker_threads';
 import { RocksDatabase } from '@harperfast/rocksdb-js';
+import { LocalDamageError } from '../storage/local-damage.ts';
 import { type Table, tablesIn, withoutTables } from './rocks-manifest.ts';
 
 export interface BaseCheck {
@@ -18,13 +19,16 @@ const FEW_OPEN_FILES = 20;
 function read<T>(folder: string, names: string[], reading: (db: RocksDatabase) => T): T {
   const bytes = names.reduce((sum, name) => sum + statSync(join(folder, name)).size, 0);
   const options = { readOnly: true, keyEncoding: 'binary', noBlockCache: true, maxOpenFiles: FEW_OPEN_FILES } as const;
-  const db = RocksDatabase.open(folder, options);
+  let db: RocksDatabase | undefined;
   try {
+    db = RocksDatabase.open(folder, options);
     if (db.getDBIntProperty('rocksdb.live-sst-files-size') !== bytes)
       throw new Error('its tables are not those of its manifest');
     return reading(db);
+  } catch (cause) {
+    throw /Too many open files/.test(String(cause)) ? cause : new LocalDamageError(folder, { cause });
   } finally {
-    db.close();
+    db?.close();
   }
 }
 

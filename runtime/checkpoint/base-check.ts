@@ -17,9 +17,8 @@ export function isImmutable(name: string): boolean {
  */
 export async function checkUploadedBase(check: BaseCheck): Promise<void> {
   const thread = new Worker(CHECK_MAIN, { workerData: check });
-  await once(thread, 'exit').catch((cause: NodeJS.ErrnoException) => {
-    // A lack of disk, memory or file handles has damaged nothing.
-    const isShortage = cause.syscall !== undefined || /ERR_WORKER|Too many open files/.test(`${cause.code} ${cause}`);
-    throw isShortage ? cause : new LocalDamageError(check.folder, { cause });
+  await once(thread, 'exit').catch((error: Error) => {
+    // An error loses its class between threads.
+    throw error.name === LocalDamageError.name ? new LocalDamageError(check.folder, { cause: error.cause }) : error;
   });
 }

@@ -1,6 +1,6 @@
 /** As much of RocksDB's manifest as it takes to leave tables out. It is a log of edits, in blocks of 32 KiB. */
 import type { RocksDatabase } from '@harperfast/rocksdb-js';
-import { crc32c } from '@node-rs/crc32';
+import { crc32c } from '@platformatic/wasm-utils';
 import { ByteWriter } from '../codec/bytes.ts';
 
 export interface Table {

@@ -1,5 +1,6 @@
 /** A local file can change between being written and being used. Whoever writes one sums it, so that this is seen. */
 import { crc32 } from 'node:zlib';
+import { messageOf } from '../../api/errors.ts';
 import type { FileDigest } from './object-store.ts';
 
 export const EMPTY_FILE: FileDigest = { size: 0, crc32: 0 };
@@ -9,7 +10,7 @@ export class LocalDamageError extends Error {
   override name = 'LocalDamageError';
 
   constructor(path: string, options?: ErrorOptions) {
-    super(`${path} has been damaged on the local disk`, options);
+    super(`${path} has been damaged on the local disk${options ? `: ${messageOf(options.cause)}` : ''}`, options);
   }
 }
 
