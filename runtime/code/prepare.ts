@@ -1,7 +1,7 @@
-import { isUtf8 } from 'node:buffer';
 import { hash } from 'node:crypto';
 import { mkdir, readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
+import { messageOf } from '../../api/errors.ts';
 import type { CodeLocation, StorageSettings } from '../../api/revision.ts';
 import { textOf } from '../formats/text.ts';
 import { openStore, splitObjectUrl } from '../storage/open-store.ts';
@@ -13,9 +13,12 @@ async function fetchCode(url: string, storage: StorageSettings, directory: strin
   const { folder, key } = splitObjectUrl(url);
   const bytes = await (await openStore({ ...storage, url: folder })).get(key);
   if (!bytes) throw new CodeError(`cannot read the job: ${url} does not exist`);
-  if (!isUtf8(bytes)) throw new CodeError(`cannot read the job: ${url} is not valid UTF-8`);
   await mkdir(directory, { recursive: true });
-  return { code: textOf(bytes), directory, name: key };
+  try {
+    return { code: textOf(bytes, url), directory, name: key };
+  } catch (cause) {
+    throw new CodeError(`cannot read the job: ${messageOf(cause)}`, { cause });
+  }
 }
 
 /**

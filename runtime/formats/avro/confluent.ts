@@ -117,6 +117,12 @@ export function confluentFormat<T>(options: AvroOptions, mapping: AvroMapping<T>
     });
   }
 
+  function beginLoading(id: number): Promise<void> {
+    const loading = loadReader(id).catch((error: unknown) => refuse(id, error));
+    readers.set(id, loading);
+    return loading;
+  }
+
   return {
     name: 'avro-confluent',
     binary: true,
@@ -125,14 +131,7 @@ export function confluentFormat<T>(options: AvroOptions, mapping: AvroMapping<T>
         throw new SyntaxError("it does not begin with a schema's id, as Avro from a Confluent serializer does");
       }
       const id = bytes.readInt32BE(1);
-      const reader =
-        readers.get(id) ??
-        readers
-          .set(
-            id,
-            loadReader(id).catch((error) => refuse(id, error)),
-          )
-          .get(id)!;
+      const reader = readers.get(id) ?? beginLoading(id);
       if (reader instanceof Promise)
         throw new NotReady(reader.finally(() => readers.get(id) === reader && readers.delete(id)));
       return reader(bytes);
