@@ -32,7 +32,7 @@ function mayPass(error: Error): boolean {
   return (
     'syscall' in error ||
     error instanceof AggregateError ||
-    /^(connection|timeout|client has encountered)/i.test(error.message)
+    /^(connection|timeout|query read timeout|client has encountered)/i.test(error.message)
   );
 }
 
