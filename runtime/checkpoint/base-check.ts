@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { extname } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { Worker } from 'node:worker_threads';
 import { LocalDamageError } from '../storage/local-damage.ts';
 import type { BaseCheck } from './base-check-main.ts';
@@ -16,6 +17,8 @@ export function isImmutable(name: string): boolean {
  * from before that is still there to be found. It leaves scratch files in the folder.
  */
 export async function checkUploadedBase(check: BaseCheck): Promise<void> {
+  // The worker's own flag would overrule `resourceLimits`. Set now, it reaches only heaps that are yet to be made.
+  setFlagsFromString('--max-semi-space-size=1');
   const thread = new Worker(CHECK_MAIN, { workerData: check });
   await once(thread, 'exit').catch((error: Error) => {
     // An error loses its class between threads.
